@@ -1,0 +1,64 @@
+"""Failures that a caller is told about: a stable code, an HTTP status and a plain sentence."""
+
+from typing import TypedDict
+
+
+class ErrorBody(TypedDict):
+    code: str
+    message: str
+
+
+class SwitchboardError(Exception):
+    code = "server_error"
+    status = 500
+    message = "Something went wrong on the server. Its log has the details."
+
+    def __init__(self, message: str | None = None) -> None:
+        self.message = message or self.message
+        super().__init__(self.message)
+
+    def body(self) -> ErrorBody:
+        return {"code": self.code, "message": self.message}
+
+
+class Invalid(SwitchboardError):
+    code = "invalid_request"
+    status = 400
+
+
+class InvalidJson(Invalid):
+    code = "invalid_json"
+
+
+class NotAuthenticated(SwitchboardError):
+    code = "not_authenticated"
+    status = 401
+    message = "Sign in, or send a valid API token as 'Authorization: Bearer TOKEN'."
+
+
+class Forbidden(SwitchboardError):
+    code = "forbidden"
+    status = 403
+
+
+class NotFound(SwitchboardError):
+    code = "not_found"
+    status = 404
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"There is no such {what}.")
+
+
+class MethodNotAllowed(SwitchboardError):
+    code = "method_not_allowed"
+    status = 405
+
+
+class Conflict(SwitchboardError):
+    code = "conflict"
+    status = 409
+
+
+class TooLarge(SwitchboardError):
+    code = "too_large"
+    status = 413

@@ -1,0 +1,61 @@
+"""JSON from users, models and tools, made fit for both databases on its way in."""
+
+import json
+import math
+from typing import Any
+
+import orjson
+
+from switchboard.core.errors import InvalidJson
+
+JsonObject = dict[str, Any]
+
+MAX_DEPTH = 100
+TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
+
+
+def clean_text(text: str) -> str:
+    """Drop NUL and replace lone surrogates, which PostgreSQL and UTF-8 cannot hold."""
+    if not text.isascii():
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", "")
+
+
+def clean(value: Any, depth: int = 0) -> Any:
+    """Clean every string and key, and null the numbers that JSON cannot spell."""
+    match value:
+        case str():
+            return clean_text(value)
+        case dict() | list() if depth >= MAX_DEPTH:
+            raise InvalidJson(TOO_DEEP)
+        case dict():
+            return {clean_text(key): clean(item, depth + 1) for key, item in value.items()}
+        case list():
+            return [clean(item, depth + 1) for item in value]
+        case float() if not math.isfinite(value):
+            return None
+        case int() if not -(2**63) <= value < 2**64:
+            # Past what orjson writes. Keeping the digits as text loses none of them.
+            return str(value)
+    return value
+
+
+def parse(source: bytes | str) -> Any:
+    try:
+        # Not orjson: it refuses lone surrogates, which JavaScript clients really send.
+        return clean(json.loads(source))
+    except RecursionError:
+        raise InvalidJson(TOO_DEEP) from None
+    except ValueError as error:
+        raise InvalidJson(f"This is not valid JSON: {error}.") from None
+
+
+def parse_object(source: bytes | str) -> JsonObject:
+    value = parse(source)
+    if not isinstance(value, dict):
+        raise InvalidJson("The JSON must be an object.")
+    return value
+
+
+def dumps(value: Any) -> str:
+    return orjson.dumps(value, option=orjson.OPT_UTC_Z).decode()

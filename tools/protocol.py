@@ -1,0 +1,70 @@
+"""What a tool is. The turn and the model never learn where one runs."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+from uuid import UUID
+
+from django.db import models
+
+from switchboard.core.jsonio import JsonObject
+
+
+class CallStatus(models.TextChoices):
+    PENDING = "pending"
+    APPROVED = "approved"
+    RUNNING = "running"
+    DONE = "done"
+
+
+class Decision(models.TextChoices):
+    ONCE = "once"
+    CHAT = "chat"
+    ALWAYS = "always"
+    DENY = "deny"
+
+
+class ToolError(Exception):
+    """A failure that the model is told about, so that it can recover."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    """A tool as a model is shown it: a legal name, and a schema with an object root."""
+
+    name: str
+    description: str
+    parameters: JsonObject
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Declaration:
+    """A tool as its extension declares it."""
+
+    extension: str
+    release: str
+    name: str
+    description: str
+    parameters: JsonObject
+    read_only: bool
+    needs_approval: bool
+    timeout: float
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    id: str
+    args: JsonObject
+    user_id: UUID
+    # The socket that the request came over, if any.
+    connection: str | None
+
+
+class Tool(Protocol):
+    @property
+    def declaration(self) -> Declaration: ...
+
+    @property
+    def location(self) -> str: ...
+
+    async def run(self, invocation: Invocation) -> Any:
+        """Return a JSON value, or raise ToolError. Cancelling must abandon the work."""
