@@ -1,0 +1,30 @@
+"""The empty, sandboxed document in which a browser extension's Worker is started."""
+
+from csp.constants import NONCE, NONE, SELF
+from csp.decorators import csp
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+from django.views.decorators.http import require_safe
+
+# A blob Worker inherits this policy and the frame's opaque origin, so it has no network, no
+# storage and no eval. `sandbox` is repeated here for whoever opens the URL outside our page.
+POLICY = {
+    "sandbox": ["allow-scripts"],
+    "default-src": [NONE],
+    "script-src": [NONCE],
+    "worker-src": ["blob:"],
+    "base-uri": [NONE],
+    "form-action": [NONE],
+    "frame-ancestors": [SELF],
+}
+
+
+@csp(POLICY)
+@xframe_options_sameorigin
+@never_cache
+@require_safe
+def frame(request: HttpRequest) -> HttpResponse:
+    """Needs no sign-in: it holds nothing until the page hands it a script."""
+    return render(request, "sandbox.html")
