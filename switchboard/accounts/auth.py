@@ -1,0 +1,93 @@
+"""Who is calling: a bearer token or the session cookie, on views, streams and sockets alike."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
+from django.core.handlers.asgi import ASGIRequest
+from rest_framework import authentication, exceptions, permissions
+from rest_framework.request import Request
+
+from switchboard.accounts.models import ApiToken, User
+from switchboard.accounts.tokens import digest_of, live_token
+from switchboard.core import config, db
+from switchboard.core.errors import Forbidden, NotAuthenticated
+
+Scope = Mapping[str, Any]
+
+_tokens = config.Cached(live_token)
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    user_id: UUID
+    token_id: UUID | None = None
+    # A digest of the session's key.
+    session: str | None = None
+
+
+async def authenticate(scope: Scope) -> Caller:
+    """Identify the caller of a consumer, and refuse a request that another site made their browser send."""
+    headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+    if scope["type"] == "websocket":
+        _require_own_origin(headers)
+    if digest := _bearer_digest(headers.get(b"authorization", "")):
+        token = await _tokens.get(digest)
+        return Caller(token.user_id, token_id=token.pk)
+    return await db.read(_session_caller, scope)
+
+
+def _bearer_digest(header: str) -> str | None:
+    scheme, _, secret = header.partition(" ")
+    return digest_of(secret.strip()) if scheme.lower() == "bearer" else None
+
+
+def _require_own_origin(headers: dict[bytes, str]) -> None:
+    origin = headers.get(b"origin")
+    if origin is None or origin in settings.CSRF_TRUSTED_ORIGINS:
+        return
+    if urlsplit(origin).netloc != headers.get(b"host"):
+        raise Forbidden("Pages on other sites may not open this socket.")
+
+
+def _session_caller(scope: Scope) -> Caller:
+    request = ASGIRequest({"method": "GET", **scope}, io.BytesIO())
+    key = request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")
+    request.session = SessionStore(key)
+    user = auth.get_user(request)
+    if not isinstance(user, User):
+        raise NotAuthenticated
+    try:
+        authentication.SessionAuthentication().enforce_csrf(cast(Request, request))
+    except exceptions.PermissionDenied as refusal:
+        raise Forbidden(str(refusal.detail)) from None
+    return Caller(user.pk, session=digest_of(key))
+
+
+class BearerAuthentication(authentication.BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, ApiToken] | None:
+        if digest := _bearer_digest(request.headers.get("Authorization", "")):
+            token = live_token(digest)
+            return token.user, token
+        return None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class IsAdmin(permissions.BasePermission):
+    message = "Only an admin may do this."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return request.user.is_superuser
+
+
+def user_of(request: Any) -> User:
+    """The user of a request that has passed a sign-in check."""
+    return cast(User, request.user)

@@ -1,0 +1,16 @@
+import json
+from functools import cached_property
+
+from django.conf import settings
+from django.contrib.staticfiles.storage import StaticFilesStorage
+
+
+class BuiltAssets(StaticFilesStorage):
+    """Makes `{% static "app.js" %}` name the content-hashed file that the front-end build wrote."""
+
+    @cached_property
+    def hashed_names(self) -> dict[str, str]:
+        return dict(json.loads((settings.STATIC_BUILD_DIR / "manifest.json").read_bytes()))
+
+    def url(self, name: str | None) -> str:
+        return super().url(self.hashed_names.get(name or "", name))

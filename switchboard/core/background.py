@@ -1,0 +1,34 @@
+"""Tasks that outlive the request that started them."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+BEAT_SECONDS = 1
+
+# The event loop keeps only weak references to tasks.
+_tasks: set[asyncio.Task[Any]] = set()
+
+
+def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    task = asyncio.create_task(work)
+    _tasks.add(task)
+    task.add_done_callback(_tasks.discard)
+    return task
+
+
+async def keep_beating(*duties: Callable[[], Awaitable[None]]) -> None:
+    """Do each duty once a second, for as long as the process lives."""
+    while True:
+        pause = spawn(asyncio.sleep(BEAT_SECONDS))
+        for duty in duties:
+            try:
+                await duty()
+            except Exception:
+                logger.exception("%s.%s failed, and will be tried again", duty.__module__, duty.__name__)
+        await pause

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from switchboard.core.datadir import locked
+from switchboard.core.errors import SwitchboardError
+
+
+class Command(BaseCommand):
+    """A command that works on a new data folder, and reports a refusal in one line."""
+
+    requires_system_checks = []
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            _migrate()
+            return super().execute(*args, **options)
+        except SwitchboardError as error:
+            raise CommandError(error.message) from None
+
+
+def _migrate() -> None:
+    with locked(settings.DATA_DIR / "migrate.lock"):
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be opened: {error}") from None
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)

@@ -1,0 +1,71 @@
+"""Caches of what admins configure, emptied in every process when any of it changes."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+from django.db import models, transaction
+from django.db.models.signals import post_delete, post_save
+
+from switchboard.core import bus, db
+from switchboard.core.models import ConfigVersion
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+_epoch = object()
+_seen_version: int | None = None
+
+
+def epoch() -> object:
+    """An object that is replaced whenever this process learns of a change."""
+    return _epoch
+
+
+class Cached(Generic[K, V]):
+    """Remembers what a database function returned. An exception is not remembered."""
+
+    def __init__(self, load: Callable[[K], V]) -> None:
+        self._load = load
+        self._epoch = _epoch
+        self._values: dict[K, V] = {}
+
+    async def get(self, key: K) -> V:
+        if self._epoch is not _epoch:
+            self._epoch, self._values = _epoch, {}
+        # A value loaded across a change lands in the dictionary that the change discards.
+        values = self._values
+        if key not in values:
+            values[key] = await db.read(self._load, key)
+        return values[key]
+
+
+def changed() -> None:
+    """Call this in the transaction that changes configuration, unless `watch` sees the change."""
+    if not ConfigVersion.objects.update(number=models.F("number") + 1):
+        ConfigVersion.objects.get_or_create(pk=1, defaults={"number": 1})
+    transaction.on_commit(_forget)
+
+
+def watch(model: type[models.Model]) -> None:
+    """Treat each save and delete of this model as a change. Bulk writes send no signal."""
+    post_save.connect(_on_write, model)
+    post_delete.connect(_on_write, model)
+
+
+async def beat() -> None:
+    """Notice changes, those of commands and other processes included, and tell this process's sockets."""
+    global _seen_version
+    version = await db.read(lambda: ConfigVersion.objects.values_list("number", flat=True).first())
+    if version != _seen_version:
+        _seen_version = version
+        _forget()
+        await bus.publish(bus.THIS_PROCESS, {"type": "config.changed"})
+
+
+def _on_write(**_: Any) -> None:
+    changed()
+
+
+def _forget() -> None:
+    global _epoch
+    _epoch = object()

@@ -1,0 +1,209 @@
+"""Settings come from the environment; docs/running.md lists the variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+import platformdirs
+from csp.constants import NONCE, NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+
+from switchboard.core.datadir import secret_key_in
+
+# Lets annotations such as ModelAdmin[User] be evaluated.
+django_stubs_ext.monkeypatch()
+
+env = environ.Env()
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+# The wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+DATA_DIR = Path(env.str("SWITCHBOARD_DATA_DIR", "") or platformdirs.user_data_dir("switchboard"))
+DATA_DIR = DATA_DIR.expanduser().resolve()
+SECRET_KEY = secret_key_in(DATA_DIR)
+
+PROVIDER_TIMEOUT = env.float("SWITCHBOARD_PROVIDER_TIMEOUT", 300.0)
+MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
+MAX_FRAME_BYTES = 8 << 20
+
+# Address
+
+PUBLIC_URL = env.str("SWITCHBOARD_PUBLIC_URL", "").strip().rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+if PUBLIC_URL and not (_public.scheme in ("http", "https") and _public.hostname):
+    raise ImproperlyConfigured(f"SWITCHBOARD_PUBLIC_URL must start with http:// or https://: {PUBLIC_URL}")
+BASE_PATH = _public.path
+FORCE_SCRIPT_NAME = BASE_PATH or None
+# Any name will do: no link is built from the Host header, and cookies belong to the name they were set on.
+ALLOWED_HOSTS = ["*"]
+_default_port = ":443" if _public.scheme == "https" else ":80"
+CSRF_TRUSTED_ORIGINS = (
+    [f"{_public.scheme}://{_public.netloc.lower().removesuffix(_default_port)}"] if PUBLIC_URL else []
+)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = BASE_PATH or "/"
+# Cookies ignore the port, so Django's default names would clash with any other project on this host.
+SESSION_COOKIE_NAME = "switchboard_session"
+CSRF_COOKIE_NAME = "switchboard_csrf"
+
+# Applications
+
+INSTALLED_APPS = [
+    "switchboard",
+    "switchboard.core",
+    "switchboard.accounts",
+    "tools",
+    "extensions",
+    "chat",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "csp",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+# Framing is refused by the CSP's frame-ancestors.
+SILENCED_SYSTEM_CHECKS = ["security.W002"]
+ROOT_URLCONF = "switchboard.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+TIME_ZONE = "UTC"
+
+# Storage
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "switchboard.sqlite3"}
+if _database_url := env.str("DATABASE_URL", ""):
+    _database = env.db_url_config(_database_url)
+if _database["ENGINE"] == "django.db.backends.sqlite3":
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+    }
+else:
+    # The database executor keeps 8 of these; the rest serve Django's views.
+    _database.setdefault("OPTIONS", {}).setdefault("pool", {"min_size": 1, "max_size": 20})
+    _database["CONN_HEALTH_CHECKS"] = True
+DATABASES = {"default": _database}
+
+REDIS_URL = env.str("REDIS_URL", "")
+CHANNEL_LAYERS: dict[str, dict[str, Any]] = {"default": {"BACKEND": "switchboard.core.layer.LocalLayer"}}
+if REDIS_URL:
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL]},
+    }
+    CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
+else:
+    # Holds the sign-in throttle, which the default of 300 entries would let a flood of names evict.
+    CACHES = {
+        "default": env.cache_url_config("locmemcache://") | {"OPTIONS": {"MAX_ENTRIES": 100_000}},
+    }
+
+STATIC_URL = f"{BASE_PATH}/static/"
+STATIC_BUILD_DIR = ASSETS_DIR / "static" / "dist"
+STATICFILES_DIRS = [STATIC_BUILD_DIR]
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "switchboard.core.assets.BuiltAssets"},
+}
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_IMMUTABLE_FILE_TEST = r"-[A-Z2-7]{8}\.\w+$"
+
+# Sign-in
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+LOGIN_REDIRECT_URL = "page"
+ACCOUNT_ADAPTER = "switchboard.accounts.adapter.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [NONE],
+        "script-src": [SELF, NONCE],
+        "style-src": [SELF, NONCE],
+        "img-src": [SELF, "data:", "blob:"],
+        "font-src": [SELF],
+        "connect-src": [SELF],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "switchboard.accounts.auth.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["switchboard.core.rest.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "switchboard.core.rest.Pagination",
+    "DEFAULT_SCHEMA_CLASS": "switchboard.core.openapi.Schema",
+    "EXCEPTION_HANDLER": "switchboard.core.rest.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Chat Switchboard",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVERS": [{"url": BASE_PATH or "/"}],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "PREPROCESSING_HOOKS": ["chat.api.turns.add_to_schema"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}
