@@ -1,10 +1,15 @@
 """The typed parts that a message is made of. Vendors' formats stay in `chat.providers`."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
+import orjson
+
 from switchboard.core.jsonio import JsonObject
-from tools.protocol import CallStatus, Decision
+from tools.protocol import CallStatus, Decision, ToolError
+from tools.schemas import read_arguments
 
 
 class Replay(TypedDict):
@@ -53,5 +58,41 @@ class ToolCall:
     is_error: bool = False
     duration_ms: int | None = None
 
+    def settle(self, result: str, *, is_error: bool) -> None:
+        self.status, self.result, self.is_error = CallStatus.DONE, result, is_error
+
 
 Part = Text | Reasoning | ToolCall
+
+_KINDS: dict[str, type[Part]] = {"text": Text, "reasoning": Reasoning, "tool_call": ToolCall}
+
+
+def load_parts(stored: str) -> list[Part]:
+    return [_KINDS[fields["type"]](**fields) for fields in orjson.loads(stored)]
+
+
+def visible_text(parts: Iterable[Part]) -> str:
+    return "\n\n".join(part.text for part in parts if isinstance(part, Text) and part.text)
+
+
+def part_json(part: Part) -> JsonObject:
+    """A part as clients see it, without what only a provider needs."""
+    if not isinstance(part, ToolCall):
+        return {"type": part.type, "text": part.text}
+    arguments: JsonObject | str = part.arguments
+    with suppress(ToolError):
+        arguments = read_arguments(part.arguments)
+    return {
+        "type": part.type,
+        "id": part.id,
+        "name": part.name,
+        "tool": part.tool,
+        "extension": part.extension,
+        "location": part.location,
+        "arguments": arguments,
+        "status": part.status,
+        "decision": part.decision,
+        "result": part.result,
+        "is_error": part.is_error,
+        "duration_ms": part.duration_ms,
+    }

@@ -1,7 +1,7 @@
 """What a tool is. The turn and the model never learn where one runs."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 from uuid import UUID
 
 from django.db import models
@@ -14,6 +14,9 @@ class CallStatus(models.TextChoices):
     APPROVED = "approved"
     RUNNING = "running"
     DONE = "done"
+
+
+OPEN_STATUSES = (CallStatus.PENDING, CallStatus.APPROVED, CallStatus.RUNNING)
 
 
 class Decision(models.TextChoices):
@@ -45,6 +48,8 @@ class Declaration:
     name: str
     description: str
     parameters: JsonObject
+    # The same with an object root, which providers insist on.
+    wire_parameters: JsonObject
     read_only: bool
     needs_approval: bool
     timeout: float
@@ -66,5 +71,5 @@ class Tool(Protocol):
     @property
     def location(self) -> str: ...
 
-    async def run(self, invocation: Invocation) -> Any:
-        """Return a JSON value, or raise ToolError. Cancelling must abandon the work."""
+    async def run(self, invocation: Invocation) -> str:
+        """Return the result as text, or raise ToolError. Cancelling must abandon the work."""

@@ -58,17 +58,17 @@ class Subscription:
 
     def __init__(self, *topics: str) -> None:
         self._topics = list(topics)
-        self._is_open = False
+        self.is_open = False
 
     async def __aenter__(self) -> Self:
         self.address = await _layer().new_channel()
-        self._is_open = True
+        self.is_open = True
         for topic in self._topics:
             await _layer().group_add(topic, self.address)
         return self
 
     async def join(self, topic: str) -> None:
-        if self._is_open:
+        if self.is_open:
             self._topics.append(topic)
             await _layer().group_add(topic, self.address)
 
@@ -76,13 +76,13 @@ class Subscription:
         try:
             return await _layer().receive(self.address)
         except asyncio.CancelledError:
-            self._is_open = False
+            self.is_open = False
             raise
 
     async def __aexit__(self, *_: object) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(0):
-                while self._is_open:
+                while self.is_open:
                     await self.receive()
         for topic in self._topics:
             await _layer().group_discard(topic, self.address)

@@ -15,7 +15,9 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("names", nargs="+", metavar="NAME")
-        parser.add_argument("--create-user", action="store_true", help="create missing users, with no password")
+        parser.add_argument(
+            "--create-user", action="store_true", help="create missing users, with no password"
+        )
         parser.add_argument("--admin", action="store_true", help="make these users admins")
 
     def handle(self, *, names: list[str], create_user: bool, admin: bool, **_: Any) -> None:

@@ -1,0 +1,118 @@
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.db.models import QuerySet
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from chat.api import shapes
+from chat.conversations import conversation_for, delete_conversation, message_for, page_of_messages
+from chat.models import Conversation
+from chat.models.conversations import MAX_TEXT_CHARACTERS
+from switchboard.accounts.auth import user_of
+from switchboard.core import bus
+from switchboard.core.jsonio import JsonObject
+from switchboard.core.rest import MAX_PAGE_SIZE, PAGE_SIZE, Pagination, page_of
+
+
+class ConversationSerializer(serializers.ModelSerializer[Conversation]):
+    class Meta:
+        model = Conversation
+        fields = ["id", "title", "system_prompt", "model", "created_at", "updated_at"]
+        read_only_fields = ["model", "created_at", "updated_at"]
+        extra_kwargs = {"system_prompt": {"max_length": MAX_TEXT_CHARACTERS, "trim_whitespace": False}}
+
+    def to_representation(self, instance: Conversation) -> JsonObject:
+        return instance.as_json()
+
+    def update(self, instance: Conversation, validated_data: JsonObject) -> Conversation:
+        # Only these columns: saving the whole row could undo a message that arrived meanwhile.
+        Conversation.objects.filter(pk=instance.pk).update(**validated_data)
+        return conversation_for(instance.user_id, instance.pk)
+
+
+class MessageQuery(serializers.Serializer[None]):
+    limit = serializers.IntegerField(min_value=1, default=PAGE_SIZE, help_text=f"At most {MAX_PAGE_SIZE}.")
+    cursor = serializers.UUIDField(default=None)
+    branches = serializers.ChoiceField(["active", "all"], default="active")
+
+
+class LatestFirst(Pagination):
+    ordering = "-updated_at"
+
+
+def _tell_tabs(request: Request, event: str, data: JsonObject) -> None:
+    async_to_sync(bus.publish)(bus.user_topic(user_of(request).pk), bus.event(event, data))
+
+
+class Conversations(generics.ListCreateAPIView[Conversation]):
+    """Your conversations, the latest first."""
+
+    serializer_class = ConversationSerializer
+    pagination_class = LatestFirst
+
+    def get_queryset(self) -> QuerySet[Conversation]:
+        return Conversation.objects.filter(user=self.request.user.pk)
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Conversation]) -> None:
+        created = serializer.save(user=self.request.user)
+        _tell_tabs(self.request, "chat.conversation.updated", created.as_json())
+
+
+def first_page_of_conversations(request: Any) -> JsonObject:
+    """What GET /conversations would answer, for the page to start with."""
+    paginator = LatestFirst()
+    page = paginator.paginate_queryset(Conversation.objects.filter(user=request.user.pk), Request(request))
+    return dict(paginator.get_paginated_response([each.as_json() for each in page or []]).data)
+
+
+class ConversationDetail(generics.RetrieveUpdateDestroyAPIView[Conversation]):
+    """One of your conversations."""
+
+    serializer_class = ConversationSerializer
+    http_method_names = ["get", "head", "patch", "delete"]
+
+    def get_object(self) -> Conversation:
+        return conversation_for(user_of(self.request).pk, self.kwargs["id"])
+
+    def perform_update(self, serializer: serializers.BaseSerializer[Conversation]) -> None:
+        _tell_tabs(self.request, "chat.conversation.updated", serializer.save().as_json())
+
+    def perform_destroy(self, instance: Conversation) -> None:
+        delete_conversation(instance.user_id, instance.pk)
+        _tell_tabs(self.request, "chat.conversation.deleted", {"id": instance.pk})
+
+
+class Messages(APIView):
+    @extend_schema(parameters=[MessageQuery], responses=shapes.MessagePage)
+    def get(self, request: Request, id: UUID) -> Response:
+        """The newest page of messages, oldest first. The cursor leads to older ones."""
+        query = MessageQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        messages, cursor = page_of_messages(
+            conversation_for(user_of(request).pk, id),
+            limit=min(query.validated_data["limit"], MAX_PAGE_SIZE),
+            cursor=query.validated_data["cursor"],
+            all_branches=query.validated_data["branches"] == "all",
+        )
+        return Response(page_of([message.as_json() for message in messages], str(cursor) if cursor else None))
+
+
+class MessageDetail(APIView):
+    @extend_schema(responses=shapes.Message)
+    def get(self, request: Request, id: UUID) -> Response:
+        """One message. A running answer is at most a second behind."""
+        return Response(message_for(user_of(request).pk, id).as_json())
+
+
+urlpatterns = [
+    path("conversations", Conversations.as_view()),
+    path("conversations/<uuid:id>", ConversationDetail.as_view()),
+    path("conversations/<uuid:id>/messages", Messages.as_view()),
+    path("messages/<uuid:id>", MessageDetail.as_view()),
+]

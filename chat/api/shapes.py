@@ -1,0 +1,63 @@
+"""Messages as the OpenAPI schema describes them. A test holds real replies to these shapes."""
+
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from chat.models import Role, Status
+from switchboard.core.jsonio import JsonObject
+from tools.protocol import CallStatus, Decision
+
+
+class TextPart(BaseModel):
+    type: Literal["text", "reasoning"]
+    text: str
+
+
+class ToolCallPart(BaseModel):
+    type: Literal["tool_call"]
+    id: UUID
+    name: str
+    tool: str | None
+    extension: str | None
+    location: str | None
+    arguments: JsonObject | str
+    status: CallStatus
+    decision: Decision | None
+    result: str | None
+    is_error: bool
+    duration_ms: int | None
+
+
+class MessageUsage(BaseModel):
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+
+
+class MessageError(BaseModel):
+    code: str
+    message: str
+
+
+class Message(BaseModel):
+    id: UUID
+    conversation_id: UUID
+    parent_id: UUID | None
+    role: Role
+    status: Status
+    content: str
+    parts: list[TextPart | ToolCallPart]
+    model: str | None
+    usage: MessageUsage | None
+    error: MessageError | None
+    finish_reason: Literal["stop", "length", "content_filter"] | None
+    revision: int
+    created_at: datetime
+
+
+class MessagePage(BaseModel):
+    results: list[Message]
+    next_cursor: UUID | None

@@ -1,0 +1,100 @@
+"""Takes a model's tool calls through checking, approval and running, keeping message and ledger in step."""
+
+import asyncio
+import time
+from functools import partial
+from uuid import uuid4
+
+from chat.parts import ToolCall
+from chat.providers.types import ToolRequested
+from chat.turn.draft import Draft
+from chat.turn.origin import Origin
+from tools import ledger, router, schemas
+from tools.models import Call, Outcome
+from tools.protocol import CallStatus, Invocation, Tool, ToolError
+
+UNAVAILABLE = "This tool is no longer available: its tab has closed, or its extension has changed."
+
+
+class Calls:
+    def __init__(self, draft: Draft, toolbox: router.Toolbox, origin: Origin) -> None:
+        self._draft = draft
+        self._toolbox = toolbox
+        self._origin = origin
+
+    def admit(self, request: ToolRequested, round_number: int) -> None:
+        """Add a call to the answer: failed if it cannot run, pending if the user must be asked."""
+        call = ToolCall(
+            id=str(uuid4()),
+            wire_id=request.wire_id,
+            name=request.name,
+            arguments=request.arguments,
+            replay=request.replay,
+            round=round_number,
+        )
+        tool = None
+        try:
+            tool = self._toolbox.named(call.name)
+            call.tool, call.extension = tool.declaration.name, tool.declaration.extension
+            call.location = tool.location
+            schemas.check_arguments(tool.declaration.parameters, schemas.read_arguments(call.arguments))
+        except ToolError as error:
+            call.settle(str(error), is_error=True)
+        else:
+            call.decision = self._toolbox.standing_decision(tool)
+            if call.decision or not tool.declaration.needs_approval:
+                call.status = CallStatus.APPROVED
+        self._draft.add_call(call, self._record_of(call, tool) if tool else None)
+
+    async def run_approved(self) -> None:
+        """Together if all are read-only, otherwise in the order that the model gave."""
+        calls = self._draft.answer.calls(CallStatus.APPROVED)
+        tools = [self._toolbox.declared_as(call.extension, call.tool) for call in calls]
+        runs = list(zip(calls, tools, strict=True))
+        if not runs:
+            await self._draft.save(lambda: None)
+        elif all(tool and tool.declaration.read_only for tool in tools):
+            async with asyncio.TaskGroup() as group:
+                for call, tool in runs:
+                    group.create_task(self._run(call, tool))
+        else:
+            for call, tool in runs:
+                await self._run(call, tool)
+
+    async def _run(self, call: ToolCall, tool: Tool | None) -> None:
+        outcome = Outcome.NOT_RUN
+        if tool and await self._claim(call, tool):
+            outcome = await self._invoke(call, tool)
+        else:
+            call.settle(UNAVAILABLE, is_error=True)
+        await self._draft.save(partial(ledger.finish, call.id, outcome, call.duration_ms))
+
+    async def _claim(self, call: ToolCall, tool: Tool) -> bool:
+        call.status = CallStatus.RUNNING
+        return await self._draft.save(partial(ledger.start, call.id, tool.declaration.release))
+
+    async def _invoke(self, call: ToolCall, tool: Tool) -> Outcome:
+        args = schemas.read_arguments(call.arguments)
+        invocation = Invocation(call.id, args, self._origin.caller.user_id, self._origin.connection)
+        started = time.monotonic()
+        try:
+            call.settle(await router.run(tool, invocation), is_error=False)
+        except ToolError as error:
+            call.settle(str(error), is_error=True)
+        call.duration_ms = round((time.monotonic() - started) * 1000)
+        return Outcome.ERROR if call.is_error else Outcome.OK
+
+    def _record_of(self, call: ToolCall, tool: Tool) -> Call:
+        return Call(
+            id=call.id,
+            user_id=self._origin.caller.user_id,
+            conversation_id=self._draft.answer.conversation_id,
+            message_id=self._draft.answer.pk,
+            extension=tool.declaration.extension,
+            release=tool.declaration.release,
+            tool=tool.declaration.name,
+            location=tool.location,
+            status=call.status,
+            decision=call.decision or "",
+            outcome=Outcome.NOT_RUN if call.is_error else "",
+        )

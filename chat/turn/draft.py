@@ -1,0 +1,110 @@
+"""An answer while it grows: in memory first, then on the bus, and now and then in the database."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from chat.models import Message, Status
+from chat.parts import Part, Reasoning, Replay, Text, ToolCall, part_json
+from chat.providers.types import Usage
+from chat.turn import answers
+from chat.turn.events import Announcer
+from switchboard.core import db
+from switchboard.core.errors import SwitchboardError
+from tools.models import Call
+
+T = TypeVar("T")
+
+
+class Draft:
+    def __init__(self, answer: Message, announcer: Announcer) -> None:
+        self.answer = answer
+        self.round = answer.parts[-1].round + 1 if answer.parts else 0
+        self.is_unsaved = False
+        self._announcer = announcer
+        # The part that is streaming. Its pieces are joined when needed, since each join copies it all.
+        self._open: Text | Reasoning | None = None
+        self._pieces: list[str] = []
+        self._length = 0
+        self._new_calls: list[Call] = []
+        self._announced = {part.id: part.status for part in answer.parts if isinstance(part, ToolCall)}
+
+    async def write(self, kind: type[Text] | type[Reasoning], text: str) -> None:
+        if not isinstance(self._open, kind):
+            part = kind(text="", round=self.round)
+            self._append(part)
+            self._open = part
+        delta = {
+            "message_id": self.answer.pk,
+            "part": len(self.answer.parts) - 1,
+            "type": self._open.type,
+            "offset": self._length,
+            "text": text,
+        }
+        self._pieces.append(text)
+        self._length += len(text)
+        self.is_unsaved = True
+        await self._announcer.event("chat.message.delta", delta)
+
+    async def seal_reasoning(self, replay: Replay) -> None:
+        parts = self.answer.parts
+        # Some providers send the seal only after the text that follows the reasoning.
+        unsealed = [p for p in parts if isinstance(p, Reasoning) and p.round == self.round and not p.replay]
+        if not unsealed:
+            await self.write(Reasoning, "")
+            return await self.seal_reasoning(replay)
+        unsealed[-1].replay = replay
+        if unsealed[-1] is self._open:
+            self._close_part()
+        return None
+
+    def add_call(self, call: ToolCall, record: Call | None) -> None:
+        self._append(call)
+        if record:
+            self._new_calls.append(record)
+
+    def end_round(self, usage: Usage) -> None:
+        """A total is unknown as soon as one round of it is."""
+        for field in ("input_tokens", "output_tokens", "cost"):
+            before, now = getattr(self.answer, field) if self.round else 0, getattr(usage, field)
+            setattr(self.answer, field, None if before is None or now is None else before + now)
+        self._close_part()
+        self.round += 1
+
+    def parts(self) -> list[Part]:
+        if self._open and self._pieces:
+            self._open.text += "".join(self._pieces)
+            self._pieces.clear()
+        return self.answer.parts
+
+    def snapshot(self) -> Message:
+        self.parts()
+        self.answer.revision += 1
+        self.is_unsaved = False
+        return self.answer.snapshot()
+
+    async def save(self, also: Callable[[], T]) -> T:
+        """Store the answer and do `also` in one transaction, then announce the calls that have moved on."""
+        snapshot, new_calls, self._new_calls = self.snapshot(), self._new_calls, []
+
+        def store() -> T:
+            answers.save_progress(snapshot, new_calls)
+            return also()
+
+        result = await db.write(store)
+        for index, part in enumerate(snapshot.parts):
+            if isinstance(part, ToolCall) and self._announced.get(part.id) != part.status:
+                self._announced[part.id] = part.status
+                event = {"message_id": snapshot.pk, "part": index, "value": part_json(part)}
+                await self._announcer.event("chat.message.part", event)
+        return result
+
+    async def release(self, status: Status, error: SwitchboardError | None) -> Message:
+        return await db.write(answers.release, self.snapshot(), self._new_calls, status, error)
+
+    def _append(self, part: Part) -> None:
+        self._close_part()
+        self.answer.parts.append(part)
+
+    def _close_part(self) -> None:
+        self.parts()
+        self._open, self._length = None, 0

@@ -1,0 +1,22 @@
+from switchboard.core.errors import Conflict, SwitchboardError
+
+
+class IdInUse(Conflict):
+    code = "id_in_use"
+    message = "This id belongs to a different message. Send each new message with a new id."
+
+
+class Interrupted(SwitchboardError):
+    code = "interrupted"
+    message = "The server stopped before this answer was finished."
+
+
+class RoundLimit(SwitchboardError):
+    code = "round_limit"
+
+    def __init__(self, rounds: int) -> None:
+        super().__init__(f"The model called tools for {rounds} rounds. Send a message to let it go on.")
+
+
+class LeaseLost(Exception):
+    """The answer was deleted, or another process has ended it. The turn may write no more."""

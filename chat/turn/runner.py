@@ -1,0 +1,140 @@
+"""One turn: ask the model, run what it calls, and ask again, until it has answered or must wait for the user."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import assert_never
+
+from django.db import InterfaceError, OperationalError
+
+from chat import pipeline
+from chat.models import Message, Role, Status
+from chat.parts import Reasoning, Text
+from chat.providers import catalog
+from chat.providers.types import (
+    Event,
+    Finished,
+    Prompt,
+    ReasoningDelta,
+    ReasoningEnded,
+    TextDelta,
+    ToolRequested,
+    Usage,
+)
+from chat.turn.calls import Calls
+from chat.turn.draft import Draft
+from chat.turn.errors import Interrupted, LeaseLost, RoundLimit
+from chat.turn.events import Announcer
+from chat.turn.history import entries_of, history_up_to
+from chat.turn.origin import Origin
+from extensions.registry import tools_for
+from switchboard.core import db
+from switchboard.core.errors import SwitchboardError
+from tools import ledger
+from tools.protocol import CallStatus
+from tools.router import Toolbox
+
+logger = logging.getLogger(__name__)
+
+MAX_ROUNDS = 25
+
+Ending = tuple[Status, SwitchboardError | None]
+STOPPED: Ending = (Status.STOPPED, None)
+
+
+class Turn:
+    def __init__(self, origin: Origin, system_prompt: str, question: Message, answer: Message) -> None:
+        self._origin = origin
+        self._user_id = origin.caller.user_id
+        self._system_prompt = system_prompt
+        self._question = question
+        self._announcer = Announcer(self._user_id, answer.pk)
+        self.draft = Draft(answer, self._announcer)
+        self._cut_short: Ending | None = None
+        # A task apart from `run`, so that stopping it cannot cancel the write that records the ending.
+        self._work = asyncio.create_task(self._answer())
+
+    def stop(self, ending: Ending = STOPPED) -> None:
+        if not self._cut_short:
+            self._cut_short = ending
+            self._work.cancel()
+
+    def interrupt(self) -> None:
+        self.stop((Status.INTERRUPTED, Interrupted()))
+
+    async def run(self) -> None:
+        with suppress(LeaseLost):
+            await self._release(*await self._ending())
+
+    async def _ending(self) -> Ending:
+        try:
+            return await self._work, None
+        except (asyncio.CancelledError, LeaseLost):
+            return self._cut_short or STOPPED
+        except SwitchboardError as error:
+            return Status.FAILED, error
+        except Exception:
+            logger.exception("The turn of answer %s failed", self.draft.answer.pk)
+            return Status.FAILED, SwitchboardError()
+
+    async def _release(self, status: Status, error: SwitchboardError | None) -> None:
+        while True:
+            try:
+                return await self._announcer.state(await self.draft.release(status, error))
+            except (InterfaceError, OperationalError) as failure:
+                # The end of the answer is nowhere but here, so hold it until the database is back.
+                logger.warning("Answer %s is not saved yet: %s", self.draft.answer.pk, failure)
+                await asyncio.sleep(1)
+
+    async def _answer(self) -> Status:
+        draft = self.draft
+        history = await history_up_to(self._question, self._user_id)
+        model = await catalog.resolve(self._user_id, draft.answer.model)
+        toolbox = await self._toolbox() if model.calls_tools else Toolbox([], {})
+        calls = Calls(draft, toolbox, self._origin)
+        while True:
+            if draft.round:
+                await calls.run_approved()
+            if draft.round >= MAX_ROUNDS:
+                raise RoundLimit(MAX_ROUNDS)
+            entries = [*history, *entries_of(Role.ASSISTANT, draft.parts())]
+            requests = await self._ask(model, Prompt(self._system_prompt, entries, toolbox.specs))
+            if not requests:
+                return Status.COMPLETE
+            for request in requests:
+                calls.admit(request, draft.round - 1)
+            if draft.answer.calls(CallStatus.PENDING):
+                return Status.AWAITING_APPROVAL
+
+    async def _toolbox(self) -> Toolbox:
+        tools = await tools_for(self._user_id)
+        if not any(tool.declaration.needs_approval for tool in tools):
+            return Toolbox(tools, {})
+        return Toolbox(tools, await db.read(ledger.grants_for, self._user_id, self._question.conversation_id))
+
+    async def _ask(self, model: catalog.Model, prompt: Prompt) -> list[ToolRequested]:
+        """Stream one round into the draft. Its calls count only if the round arrives whole."""
+        requests: list[ToolRequested] = []
+        generation = None
+        try:
+            async with pipeline.generate(self._origin.caller, model, prompt) as generation:
+                async for event in generation:
+                    await self._take(event, requests)
+        finally:
+            self.draft.end_round(generation.usage if generation else Usage())
+        return requests
+
+    async def _take(self, event: Event, requests: list[ToolRequested]) -> None:
+        match event:
+            case TextDelta():
+                await self.draft.write(Text, event.text)
+            case ReasoningDelta():
+                await self.draft.write(Reasoning, event.text)
+            case ReasoningEnded():
+                await self.draft.seal_reasoning(event.replay)
+            case ToolRequested():
+                requests.append(event)
+            case Finished():
+                self.draft.answer.finish_reason = "" if event.reason == "tool_calls" else event.reason
+            case _:
+                assert_never(event)

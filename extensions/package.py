@@ -1,0 +1,137 @@
+"""Reads an extension from a folder or a zip."""
+
+import hashlib
+import posixpath
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from extensions.errors import InvalidPackage
+from extensions.manifest import Manifest, read_manifest
+
+MANIFEST = "manifest.json"
+MAX_BYTES = 25 << 20
+MAX_MANIFEST_BYTES = 1 << 20
+MAX_FILES = 2000
+MAX_PATH_LENGTH = 255
+CLUTTER = {"__MACOSX", "Thumbs.db", "desktop.ini", "node_modules", "__pycache__"}
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    path: str
+    is_plain_file: bool
+    open: Callable[[], IO[bytes]]
+
+
+@dataclass(frozen=True, slots=True)
+class Package:
+    manifest: Manifest
+    files: dict[str, bytes]
+
+    @property
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for path, content in sorted(self.files.items()):
+            digest.update(f"{path}\0{len(content)}\0".encode() + content)
+        return digest.hexdigest()
+
+
+def read_path(path: Path) -> Package:
+    try:
+        if path.is_dir():
+            return _package(_read(_members_of_folder(path, path)))
+        with path.open("rb") as file:
+            return read_zip(file)
+    except OSError as error:
+        raise InvalidPackage(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def read_zip(file: IO[bytes]) -> Package:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            files = _read(_members_of_zip(archive))
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError) as error:
+        raise InvalidPackage(f"This is not a zip that can be read: {error}.") from None
+    return _package(files)
+
+
+def _is_clutter(name: str) -> bool:
+    return name in CLUTTER or name.startswith(".")
+
+
+def _members_of_folder(folder: Path, root: Path) -> Iterator[Member]:
+    for path in folder.iterdir():
+        if _is_clutter(path.name):
+            continue
+        mode = path.lstat().st_mode
+        if stat.S_ISDIR(mode):
+            yield from _members_of_folder(path, root)
+        else:
+            yield Member(path.relative_to(root).as_posix(), stat.S_ISREG(mode), partial(path.open, "rb"))
+
+
+def _members_of_zip(archive: zipfile.ZipFile) -> Iterator[Member]:
+    for info in archive.infolist():
+        # Windows PowerShell writes backslashes.
+        name = info.filename.replace("\\", "/")
+        if name.startswith("/") or name[1:2] == ":" or ".." in name.split("/"):
+            raise InvalidPackage(f"{info.filename} points outside the package.")
+        path = posixpath.normpath(name)
+        if name.endswith("/") or any(map(_is_clutter, path.split("/"))):
+            continue
+        if info.flag_bits & 1:
+            raise InvalidPackage("This zip is protected by a password. Make it again without one.")
+        # zipfile bounds what it inflates for these two methods only.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InvalidPackage(f"{path} is compressed in an unusual way. Make the zip again with Deflate.")
+        yield Member(path, not stat.S_ISLNK(info.external_attr >> 16), partial(archive.open, info))
+
+
+def _read(members: Iterable[Member]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    room = MAX_BYTES
+    for member in members:
+        if not member.is_plain_file:
+            raise InvalidPackage(
+                f"{member.path} is a link or a special file, and only plain files are taken."
+            )
+        if member.path in files:
+            raise InvalidPackage(f"{member.path} is in the package twice.")
+        if len(member.path) > MAX_PATH_LENGTH or not member.path.isprintable():
+            raise InvalidPackage(f"{member.path[:80]!r} is too long a path, or has unprintable characters.")
+        if len(files) == MAX_FILES:
+            raise InvalidPackage(f"The package has more than {MAX_FILES:,} files.")
+        with member.open() as file:
+            files[member.path] = file.read(room + 1)
+        if (room := room - len(files[member.path])) < 0:
+            raise InvalidPackage(f"The package holds more than {MAX_BYTES >> 20} MiB.")
+    return files
+
+
+def _package(files: dict[str, bytes]) -> Package:
+    # Zipping a folder, rather than its contents, puts everything inside it.
+    if enclosing := posixpath.commonpath([posixpath.dirname(path) for path in files] or [""]):
+        files = {path.removeprefix(f"{enclosing}/"): content for path, content in files.items()}
+    if MANIFEST not in files:
+        raise InvalidPackage(f"The package has no {MANIFEST} at its top level.")
+    if len(files[MANIFEST]) > MAX_MANIFEST_BYTES:
+        raise InvalidPackage(f"{MANIFEST} is larger than {MAX_MANIFEST_BYTES >> 20} MiB.")
+    manifest = read_manifest(files[MANIFEST])
+    if manifest.tier != "browser":
+        raise InvalidPackage(
+            f"tier: This version of Switchboard runs browser extensions, not {manifest.tier}."
+        )
+    entry = posixpath.normpath(manifest.entry)
+    if entry not in files:
+        raise InvalidPackage(f"entry: {manifest.entry} is not in the package.")
+    try:
+        files[entry].decode()
+    except UnicodeDecodeError:
+        raise InvalidPackage(f"entry: {entry} is not UTF-8 text. Save it again as UTF-8.") from None
+    return Package(manifest.model_copy(update={"entry": entry}), files)

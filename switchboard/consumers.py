@@ -1,0 +1,187 @@
+"""/ws/events: the bus, as one tab or program sees it."""
+
+import asyncio
+import logging
+from typing import Any
+from uuid import UUID
+
+from channels.consumer import AsyncConsumer
+from pydantic import BaseModel, Field
+
+from chat.turn import actions
+from chat.turn.origin import Origin
+from chat.turn.requests import NewAttempt, NewDecision, NewMessage
+from extensions import registry
+from switchboard.accounts.auth import authenticate
+from switchboard.core import bus, config, db, jsonio, routes
+from switchboard.core.errors import Forbidden, Invalid, NotAuthenticated, SwitchboardError
+from switchboard.core.jsonio import JsonObject
+from switchboard.core.shapes import validated
+from tools.bridge import Tab
+
+logger = logging.getLogger(__name__)
+
+SIGNED_OUT = 4401
+
+
+class Frame(BaseModel):
+    event: str = Field(pattern=routes.EVENT_NAME, max_length=200)
+    data: JsonObject = {}
+
+
+class SendFrame(NewMessage):
+    conversation_id: UUID | None = None
+
+
+class RetryFrame(NewAttempt):
+    message_id: UUID
+
+
+class DecisionFrame(NewDecision):
+    call_id: UUID = Field(alias="callId")
+
+
+class OfferedTool(BaseModel, frozen=True):
+    extension: str
+    name: str
+
+
+class OfferFrame(BaseModel):
+    tools: list[OfferedTool] = Field(max_length=10_000)
+
+
+class EventsConsumer(AsyncConsumer):
+    """Reads the client and the bus in a task each, so that neither waits for the other.
+
+    Channels' own loop would start a task and visit a thread for every message.
+    """
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        self.scope, self.base_send = scope, send
+        await receive()
+        try:
+            self._checked_in = config.epoch()
+            self._caller = await authenticate(scope)
+        except SwitchboardError:
+            return await self.send({"type": "websocket.close"})
+        self._topic = bus.user_topic(self._caller.user_id)
+        self._extensions = await registry.cached_running.get(self._caller.user_id)
+        self._is_open = True
+        async with bus.Subscription(self._topic, bus.THIS_PROCESS) as subscription:
+            self._origin = Origin(self._caller, connection=subscription.address)
+            self._tab = Tab(self._caller.user_id, subscription.address)
+            await self.send({"type": "websocket.accept"})
+            await self._announce_presence("online")
+            relay = asyncio.create_task(self._relay_bus(subscription))
+            try:
+                while (message := await receive())["type"] == "websocket.receive":
+                    await self._on_frame(message.get("text") or message.get("bytes") or "")
+            finally:
+                relay.cancel()
+                await asyncio.wait([relay])
+                await self._tab.close()
+                await self._announce_presence("offline")
+        return None
+
+    # From the client
+
+    async def _on_frame(self, text: str | bytes) -> None:
+        frame = None
+        try:
+            if await self._is_still_signed_in():
+                frame = validated(Frame, jsonio.parse_object(text))
+                await self._act_on(frame.event, frame.data)
+        except SwitchboardError as error:
+            await self._refuse(frame, error)
+        except Exception:
+            logger.exception("A socket frame failed")
+            await self._refuse(frame, SwitchboardError())
+
+    async def _act_on(self, event: str, data: JsonObject) -> None:
+        if event == "chat.message.send":
+            message = validated(SendFrame, data)
+            await actions.send(self._origin, message.conversation_id, message)
+        elif event == "chat.message.retry":
+            attempt = validated(RetryFrame, data)
+            await actions.retry(self._origin, attempt.message_id, attempt.model)
+        elif event == "tool.decide":
+            decision = validated(DecisionFrame, data)
+            await actions.decide(self._origin, decision.call_id, decision.decision)
+        elif event == "tool.offer":
+            await self._offer(validated(OfferFrame, data).tools)
+        elif event.startswith("tool.result."):
+            await self._tab.answer(event.removeprefix("tool.result."), data)
+        elif routes.direction_of(event) == "both":
+            await bus.publish(self._topic, bus.event(event, data, sender=self._origin.connection))
+        elif routes.direction_of(event) == "to_client":
+            raise Forbidden(f"Only the server sends {event}.")
+        else:
+            raise Invalid(f"{event} is not an event that the server takes.")
+
+    async def _offer(self, offered: list[OfferedTool]) -> None:
+        names = {(tool.extension, tool.name) for tool in offered}
+        # Not from the cache: a command may have installed the extension a moment ago.
+        running = await db.read(registry.running_for, self._caller.user_id)
+        tools = [tool for each in running for tool in each.tools if (tool.extension, tool.name) in names]
+        await self._tab.offer(tools)
+        accepted = [{"extension": tool.extension, "name": tool.name} for tool in tools]
+        await self._send_event(bus.event("tool.offered", {"tools": accepted}))
+
+    async def _refuse(self, frame: Frame | None, error: SwitchboardError) -> None:
+        data = frame.data if frame else {}
+        subject = data.get("id") or data.get("message_id") or data.get("callId")
+        refusal = {**error.body(), "event": frame.event if frame else None, "id": subject}
+        await self._send_event(bus.event("error", refusal))
+
+    # From the bus
+
+    async def _relay_bus(self, subscription: bus.Subscription) -> None:
+        while True:
+            envelope = await subscription.receive()
+            try:
+                await self._on_envelope(envelope)
+            except Exception:
+                logger.exception("A socket could not handle %s", envelope["type"])
+
+    async def _on_envelope(self, envelope: bus.Envelope) -> None:
+        match envelope["type"]:
+            case "event" if envelope.get("sender") != self._origin.connection:
+                await self._send_event(envelope)
+            case "tool.call":
+                self._tab.expect(envelope["call"], envelope["reply_to"])
+                await self._send_event(envelope)
+            case "tool.cancel":
+                self._tab.forget(envelope["call"])
+                await self._send_event(envelope)
+            case "signed.out" if envelope["session"] == self._caller.session:
+                await self._sign_out()
+            case "config.changed" if await self._is_still_signed_in():
+                extensions = await registry.cached_running.get(self._caller.user_id)
+                if extensions != self._extensions:
+                    self._extensions = extensions
+                    await self._send_event(bus.event("extension.changed", {}))
+
+    # Both ways
+
+    async def _is_still_signed_in(self) -> bool:
+        if self._is_open and self._checked_in is not (epoch := config.epoch()):
+            try:
+                await authenticate(self.scope)
+                self._checked_in = epoch
+            except NotAuthenticated:
+                await self._sign_out()
+        return self._is_open
+
+    async def _sign_out(self) -> None:
+        self._is_open = False
+        await self.send({"type": "websocket.close", "code": SIGNED_OUT})
+
+    async def _send_event(self, envelope: bus.Envelope) -> None:
+        if self._is_open:
+            text = f'{{"event":"{envelope["name"]}","data":{envelope["data"]}}}'
+            await self.base_send({"type": "websocket.send", "text": text})
+
+    async def _announce_presence(self, status: str) -> None:
+        connection = self._origin.connection
+        presence = {"user_id": self._caller.user_id, "connection": connection, "status": status}
+        await bus.publish(self._topic, bus.event("user.presence", presence))

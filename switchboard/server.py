@@ -1,0 +1,121 @@
+"""Runs daphne on uvloop, with the beat beside it."""
+
+import asyncio
+import gc
+import threading
+from collections.abc import Callable
+
+import uvloop
+
+# daphne makes its event loop as it is imported.
+asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+
+from daphne import http_protocol, server  # noqa: E402
+from daphne.endpoints import build_endpoint_description_strings  # noqa: E402
+from django.conf import settings  # noqa: E402
+from django.core.management import CommandError  # noqa: E402
+from django.db import connections, transaction  # noqa: E402
+from django.utils import timezone  # noqa: E402
+from twisted.internet import defer  # noqa: E402
+from twisted.python.failure import Failure  # noqa: E402
+
+from chat.providers import catalog  # noqa: E402
+from chat.turn import answers, live  # noqa: E402
+from switchboard.asgi import application  # noqa: E402
+from switchboard.core import config, jsonio  # noqa: E402
+from switchboard.core.background import keep_beating, spawn  # noqa: E402
+from switchboard.core.errors import TooLarge  # noqa: E402
+from tools import offers  # noqa: E402
+
+BACKLOG = 2048
+SHUTDOWN_SECONDS = 5
+
+
+class BoundedRequest(http_protocol.WebRequest):
+    """daphne holds a whole body before the application sees any, so the limit has to be here."""
+
+    _received = 0
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(length)
+        # Twisted would parse forms on the event loop, for nobody to read.
+        self._parsePOSTFormSubmission = False
+
+    def handleContentChunk(self, data: bytes) -> None:
+        # The excess is read and dropped. Closing early would keep the client from seeing why.
+        self._received += len(data)
+        if self._received <= settings.MAX_BODY_BYTES:
+            super().handleContentChunk(data)
+
+    def process(self) -> None:
+        if self._received <= settings.MAX_BODY_BYTES:
+            return super().process()
+        error = TooLarge(f"The request is larger than {settings.MAX_BODY_BYTES >> 20} MiB.")
+        self.setResponseCode(error.status)
+        self.setHeader(b"content-type", b"application/json")
+        self.write(jsonio.dumps({"error": error.body()}).encode())
+        return self.finish()
+
+
+class Server(server.Server):
+    def __init__(self, host: str, port: int, on_listening: Callable[[int], None]) -> None:
+        (endpoint,) = build_endpoint_description_strings(host=host, port=port)
+        super().__init__(
+            application,
+            endpoints=[f"{endpoint}:backlog={BACKLOG}"],
+            ready_callable=self._on_ready,
+            request_buffer_size=1 << 20,
+            websocket_max_message_size=settings.MAX_FRAME_BYTES,
+            websocket_max_frame_size=settings.MAX_FRAME_BYTES,
+        )
+        self._on_listening = on_listening
+        self._listen_failure = ""
+
+    def run(self) -> None:
+        # daphne has no setting for its request class.
+        http_protocol.WebRequest = BoundedRequest
+        super().run()
+        if self._listen_failure:
+            raise CommandError(f"{self._listen_failure} Choose another address with --host or --port.")
+
+    def listen_error(self, failure: Failure) -> None:
+        self._listen_failure = failure.getErrorMessage()
+        self.stop()
+
+    def kill_all_applications(self) -> defer.Deferred[None]:
+        """Save the running answers while their sockets can still be told."""
+        saved = defer.Deferred.fromFuture(spawn(live.interrupt_all(SHUTDOWN_SECONDS)))
+        return saved.addCallback(lambda _: self._cancel_applications())
+
+    def _cancel_applications(self) -> defer.Deferred[None]:
+        # Not daphne's own method, which fails on a connection that has no request yet.
+        running = [
+            each["application_instance"]
+            for each in self.connections.values()
+            if "application_instance" in each
+        ]
+        for instance in running:
+            instance.cancel()
+        return defer.Deferred.fromFuture(asyncio.gather(*running, return_exceptions=True))
+
+    def _on_ready(self) -> None:
+        if not settings.REDIS_URL:
+            _clear_up_after_last_process()
+        self._on_listening(self.listening_addresses[0][1])
+        connections.close_all()
+        # What is loaded by now stays for good, and collections that scan it would stall every stream.
+        gc.freeze()
+        asyncio.get_event_loop().call_soon(_start_duties)
+
+
+@transaction.atomic
+def _clear_up_after_last_process() -> None:
+    """Without Redis there is only one process, so no lease or offer needs to be waited out."""
+    answers.interrupt_lapsed(timezone.now() + answers.LEASE)
+    offers.withdraw_all()
+
+
+def _start_duties() -> None:
+    spawn(keep_beating(live.beat, config.beat, offers.beat))
+    spawn(live.listen_for_stops())
+    threading.Thread(target=catalog.warm_up, name="warm-up", daemon=True).start()

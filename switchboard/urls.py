@@ -1,0 +1,26 @@
+from django.contrib import admin
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from extensions.runtimes.browser.frame import frame
+from switchboard import views
+
+api = [
+    path("", include("switchboard.accounts.api")),
+    path("", include("chat.api.conversations")),
+    path("", include("chat.api.providers")),
+    path("", include("extensions.api")),
+    path("schema", SpectacularAPIView.as_view(), name="schema"),
+    path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api_docs"),
+]
+
+urlpatterns = [
+    path("", views.page, name="page"),
+    path("c/<uuid:conversation_id>", views.page),
+    path("sandbox", frame, name="sandbox"),
+    path("healthz", views.healthz),
+    path("", include("switchboard.accounts.urls")),
+    path("admin/", admin.site.urls),
+    path("api/v1/", include(api)),
+    re_path(r"^api/", views.no_such_route),
+]

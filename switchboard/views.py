@@ -1,0 +1,55 @@
+"""The page, the health check, and what is said when no route matches."""
+
+from uuid import UUID
+
+from chat.providers.catalog import list_models
+from csp.decorators import csp_update
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
+
+from chat.api.conversations import first_page_of_conversations
+from extensions.api import describe_extensions
+from switchboard.accounts.api import UserSerializer
+from switchboard.accounts.auth import user_of
+from switchboard.core.errors import NotFound
+
+
+@require_safe
+@never_cache
+@login_required
+def page(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponse:
+    # Only the sandbox, not 'self': a frame could otherwise navigate to any of our URLs, with data in it.
+    origins = [f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
+    allow_sandbox = csp_update({"frame-src": [origin + reverse("sandbox") for origin in origins]})
+    response: HttpResponse = allow_sandbox(_render_page)(request)
+    return response
+
+
+def _render_page(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    boot = {
+        "base": settings.BASE_PATH,
+        "csrf_token": get_token(request),
+        "user": UserSerializer(user).data,
+        "models": list_models(user.pk),
+        "conversations": first_page_of_conversations(request),
+        "extensions": describe_extensions(user.pk),
+    }
+    return render(request, "page.html", {"boot": boot})
+
+
+@require_safe
+def healthz(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "ok"})
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"error": NotFound("route, or no such id in it").body()}, status=404)

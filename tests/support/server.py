@@ -1,0 +1,73 @@
+"""The real server in a process of its own, as `manage.py serve` starts it."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PATIENCE = 20
+
+
+def eventually(check, seconds=PATIENCE):
+    """Return the first true value of `check`."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"still {value!r} after {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+class Server:
+    def __init__(self, folder, *, program=(sys.executable, ROOT / "manage.py"), port=0, **environment):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.data_dir = self.folder / "data"
+        self.program, self.port = list(program), port
+        ours = ("SWITCHBOARD_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+        self.environment = {**inherited, "SWITCHBOARD_DATA_DIR": str(self.data_dir), **environment}
+        self.process = None
+        self._log = self.folder / "server.log"
+
+    def start(self):
+        """Start, or start again on the same port."""
+        with self._log.open("w") as log:
+            command = [*self.program, "serve", "--port", str(self.port)]
+            self.process = subprocess.Popen(
+                command, env=self.environment, cwd=self.folder, stdout=log, stderr=subprocess.STDOUT
+            )
+        eventually(lambda: "is running at" in self.log or self.process.poll() is not None, 90)
+        assert self.process.poll() is None, self.log
+        self.port = self.port or int(re.search(r"127\.0\.0\.1:(\d+)", self.log)[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        return self
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    @property
+    def setup_link(self):
+        return eventually(lambda: re.search(r"\S+/setup\?token=\S+", self.log))[0]
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process and self.process.poll() is None:
+            self.process.send_signal(how)
+            self.process.wait(PATIENCE)
+
+    def run(self, *arguments, check=True, **environment):
+        """Run a management command on this server's data."""
+        done = subprocess.run(
+            [*self.program, *map(str, arguments)],
+            env=self.environment | environment,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done

@@ -1,0 +1,65 @@
+"""A call's row moves pending → approved → running → done by conditional update, so it runs at most once."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db.models import Q
+
+from switchboard.core.errors import Conflict, NotFound
+from tools.models import Call, Grant, Outcome
+from tools.protocol import CallStatus, Decision
+
+Grants = dict[tuple[str, str], Decision]
+
+
+def grants_for(user_id: UUID, conversation_id: UUID) -> Grants:
+    """The standing decisions that hold in this chat, by release and tool."""
+    grants = Grant.objects.filter(Q(conversation_id=conversation_id) | Q(conversation_id=None), user=user_id)
+    return {(g.release, g.tool): Decision.CHAT if g.conversation_id else Decision.ALWAYS for g in grants}
+
+
+def forget_grants(user_id: UUID, conversation_id: UUID) -> None:
+    Grant.objects.filter(user=user_id, conversation_id=conversation_id).delete()
+
+
+def record(calls: Collection[Call]) -> None:
+    Call.objects.bulk_create(calls)
+
+
+def call_for(user_id: UUID, call_id: UUID) -> Call:
+    if call := Call.objects.filter(user=user_id, pk=call_id).first():
+        return call
+    raise NotFound("tool call")
+
+
+def decide(call: Call, decision: Decision) -> None:
+    pending = Call.objects.filter(pk=call.pk, status=CallStatus.PENDING)
+    if decision == Decision.DENY:
+        moved = pending.update(status=CallStatus.DONE, decision=decision, outcome=Outcome.DENIED)
+    else:
+        moved = pending.update(status=CallStatus.APPROVED, decision=decision)
+    if not moved:
+        raise Conflict("This call no longer awaits a decision.")
+    if decision in (Decision.CHAT, Decision.ALWAYS):
+        chat = call.conversation_id if decision == Decision.CHAT else None
+        Grant.objects.create(user_id=call.user_id, release=call.release, tool=call.tool, conversation_id=chat)
+
+
+def start(call_id: str, release: str) -> bool:
+    """Claim the one run of a call. An approval holds only for the release that it was given to."""
+    approved = Call.objects.filter(pk=call_id, status=CallStatus.APPROVED, release=release)
+    return bool(approved.update(status=CallStatus.RUNNING))
+
+
+def finish(call_id: str, outcome: Outcome, duration_ms: int | None) -> None:
+    unfinished = Call.objects.filter(pk=call_id).exclude(status=CallStatus.DONE)
+    unfinished.update(status=CallStatus.DONE, outcome=outcome, duration_ms=duration_ms)
+
+
+def abandon(call_ids: Collection[str]) -> set[str]:
+    """Close calls whose turn has ended. Return those that had started, whose outcome is unknown."""
+    calls = Call.objects.filter(pk__in=call_ids)
+    calls.filter(status=CallStatus.RUNNING).update(status=CallStatus.DONE, outcome=Outcome.UNKNOWN)
+    calls.exclude(status=CallStatus.DONE).update(status=CallStatus.DONE, outcome=Outcome.NOT_RUN)
+    never_started = [Outcome.NOT_RUN, Outcome.DENIED]
+    return {str(pk) for pk in calls.exclude(outcome__in=never_started).values_list("pk", flat=True)}

@@ -1,0 +1,64 @@
+"""Offers tools to a model, says which calls need the user's approval, and runs them."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from tools.ledger import Grants
+from tools.names import names_for
+from tools.protocol import Decision, Invocation, Tool, ToolError, ToolSpec
+
+logger = logging.getLogger(__name__)
+
+MAX_RESULT_CHARACTERS = 100_000
+
+
+class Toolbox:
+    """The tools that one user has for one turn."""
+
+    def __init__(self, tools: Sequence[Tool], grants: Grants) -> None:
+        self._by_name = dict(zip(names_for([tool.declaration for tool in tools]), tools, strict=True))
+        self._grants = grants
+        self.specs = [
+            ToolSpec(name, tool.declaration.description, tool.declaration.wire_parameters)
+            for name, tool in self._by_name.items()
+        ]
+
+    def named(self, name: str) -> Tool:
+        """The tool that the model knows by this name."""
+        if tool := self._by_name.get(name):
+            return tool
+        known = f"The tools are: {', '.join(self._by_name)}." if self._by_name else "No tools are available."
+        raise ToolError(f"There is no tool named {name}. {known}")
+
+    def declared_as(self, extension: str | None, name: str | None) -> Tool | None:
+        """Find a tool again after a pause, during which the names that a model sees may have changed."""
+        for tool in self._by_name.values():
+            if (tool.declaration.extension, tool.declaration.name) == (extension, name):
+                return tool
+        return None
+
+    def standing_decision(self, tool: Tool) -> Decision | None:
+        return self._grants.get((tool.declaration.release, tool.declaration.name))
+
+
+async def run(tool: Tool, invocation: Invocation) -> str:
+    """Return the text that the model will read. Every failure is a ToolError."""
+    limit = tool.declaration.timeout
+    try:
+        async with asyncio.timeout(limit):
+            result = await tool.run(invocation)
+    except TimeoutError:
+        raise ToolError(f"The tool timed out after {limit:g} s. It may still have run.") from None
+    except ToolError as error:
+        raise ToolError(_cut(str(error))) from None
+    except Exception as error:
+        logger.exception("Tool %s of %s failed", tool.declaration.name, tool.declaration.extension)
+        raise ToolError("The server failed while running this tool. It may still have run.") from error
+    return _cut(result)
+
+
+def _cut(text: str) -> str:
+    if (excess := len(text) - MAX_RESULT_CHARACTERS) <= 0:
+        return text
+    return f"{text[:MAX_RESULT_CHARACTERS]}\n\n[Cut: {excess:,} more characters were left out.]"
