@@ -51,12 +51,6 @@ CSRF_COOKIE_NAME = "switchboard_csrf"
 # Applications
 
 INSTALLED_APPS = [
-    "switchboard",
-    "switchboard.core",
-    "switchboard.accounts",
-    "tools",
-    "extensions",
-    "chat",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -69,6 +63,12 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "switchboard",
+    "switchboard.core",
+    "switchboard.accounts",
+    "tools",
+    "extensions",
+    "chat",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -28,7 +28,7 @@ class Status(models.TextChoices):
 
 
 class PartsField(models.Field[list[Part], list[Part]]):
-    """Stored as JSON text, because PostgreSQL's JSON type would reorder what providers want back as it was."""
+    """Stored as JSON text, because PostgreSQL's JSON type would reorder the blocks kept for replay."""
 
     def get_internal_type(self) -> str:
         return "TextField"

@@ -1,4 +1,4 @@
-"""One turn: ask the model, run what it calls, and ask again, until it has answered or must wait for the user."""
+"""One turn: ask the model, run what it calls, and ask again, until it answers or needs the user."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""Runs synchronous database functions for the event loop, so that no stream holds a thread or a connection."""
+"""Runs database functions for the event loop, so that no stream holds a thread or a connection."""
 
 import asyncio
 from collections.abc import Callable, Iterator

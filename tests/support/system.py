@@ -1,0 +1,15 @@
+"""Installs programs from the system's package manager."""
+
+import os
+import shutil
+import subprocess
+
+
+def apt_install(*packages):
+    """Return whether it worked. It is tried only where apt exists and needs no password."""
+    sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if not shutil.which("apt-get") or (sudo and not shutil.which("sudo")):
+        return False
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    steps = (["update"], ["install", "--yes", "--no-install-recommends", *packages])
+    return all(subprocess.run([*apt, *step]).returncode == 0 for step in steps)
