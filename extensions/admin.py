@@ -6,7 +6,8 @@ from extensions.models import Extension
 
 @admin.register(Extension)
 class ExtensionAdmin(admin.ModelAdmin[Extension]):
-    list_display = fields = ["slug", "release", "is_enabled"]
+    list_display = ["slug", "release", "is_enabled"]
+    fields = ["slug", "release", "is_enabled"]
     readonly_fields = ["slug", "release"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

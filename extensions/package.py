@@ -73,7 +73,11 @@ def _members_of_folder(folder: Path, root: Path) -> Iterator[Member]:
         if stat.S_ISDIR(mode):
             yield from _members_of_folder(path, root)
         else:
-            yield Member(path.relative_to(root).as_posix(), stat.S_ISREG(mode), partial(path.open, "rb"))
+            yield Member(path.relative_to(root).as_posix(), stat.S_ISREG(mode), partial(_open, path))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _members_of_zip(archive: zipfile.ZipFile) -> Iterator[Member]:

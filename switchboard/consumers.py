@@ -5,7 +5,6 @@ import logging
 from typing import Any
 from uuid import UUID
 
-from channels.consumer import AsyncConsumer
 from pydantic import BaseModel, Field
 
 from chat.turn import actions
@@ -14,6 +13,7 @@ from chat.turn.requests import NewAttempt, NewDecision, NewMessage
 from extensions import registry
 from switchboard.accounts.auth import authenticate
 from switchboard.core import bus, config, db, jsonio, routes
+from switchboard.core.endpoint import Consumer
 from switchboard.core.errors import Forbidden, Invalid, NotAuthenticated, SwitchboardError
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.shapes import validated
@@ -50,11 +50,8 @@ class OfferFrame(BaseModel):
     tools: list[OfferedTool] = Field(max_length=10_000)
 
 
-class EventsConsumer(AsyncConsumer):
-    """Reads the client and the bus in a task each, so that neither waits for the other.
-
-    Channels' own loop would start a task and visit a thread for every message.
-    """
+class EventsConsumer(Consumer):
+    """Reads the client and the bus in a task each, so that neither waits for the other."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         self.scope, self.base_send = scope, send

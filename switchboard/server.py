@@ -4,6 +4,7 @@ import asyncio
 import gc
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import uvloop
 
@@ -47,7 +48,7 @@ class BoundedRequest(http_protocol.WebRequest):
         if self._received <= settings.MAX_BODY_BYTES:
             super().handleContentChunk(data)
 
-    def process(self) -> None:
+    def process(self) -> Any:
         if self._received <= settings.MAX_BODY_BYTES:
             return super().process()
         error = TooLarge(f"The request is larger than {settings.MAX_BODY_BYTES >> 20} MiB.")
@@ -73,7 +74,7 @@ class Server(server.Server):
 
     def run(self) -> None:
         # daphne has no setting for its request class.
-        http_protocol.WebRequest = BoundedRequest
+        http_protocol.WebRequest = BoundedRequest  # type: ignore[misc]
         super().run()
         if self._listen_failure:
             raise CommandError(f"{self._listen_failure} Choose another address with --host or --port.")
@@ -82,12 +83,12 @@ class Server(server.Server):
         self._listen_failure = failure.getErrorMessage()
         self.stop()
 
-    def kill_all_applications(self) -> defer.Deferred[None]:
+    def kill_all_applications(self) -> defer.Deferred[Any]:
         """Save the running answers while their sockets can still be told."""
         saved = defer.Deferred.fromFuture(spawn(live.interrupt_all(SHUTDOWN_SECONDS)))
         return saved.addCallback(lambda _: self._cancel_applications())
 
-    def _cancel_applications(self) -> defer.Deferred[None]:
+    def _cancel_applications(self) -> defer.Deferred[Any]:
         # Not daphne's own method, which fails on a connection that has no request yet.
         running = [
             each["application_instance"]

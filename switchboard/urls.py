@@ -1,11 +1,11 @@
 from django.contrib import admin
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from extensions.runtimes.browser.frame import frame
 from switchboard import views
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include("switchboard.accounts.api")),
     path("", include("chat.api.conversations")),
     path("", include("chat.api.providers")),

@@ -6,7 +6,7 @@ from chat.providers.catalog import list_models
 from csp.decorators import csp_update
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.urls import reverse
@@ -24,12 +24,11 @@ from switchboard.core.errors import NotFound
 @require_safe
 @never_cache
 @login_required
-def page(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponse:
+def page(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponseBase:
     # Only the sandbox, not 'self': a frame could otherwise navigate to any of our URLs, with data in it.
     origins = [f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
     allow_sandbox = csp_update({"frame-src": [origin + reverse("sandbox") for origin in origins]})
-    response: HttpResponse = allow_sandbox(_render_page)(request)
-    return response
+    return allow_sandbox(_render_page)(request)
 
 
 def _render_page(request: HttpRequest) -> HttpResponse:

@@ -33,13 +33,13 @@ class PartsField(models.Field[list[Part], list[Part]]):
     def get_internal_type(self) -> str:
         return "TextField"
 
-    def get_prep_value(self, value: list[Part]) -> str:
+    def get_prep_value(self, value: Any) -> str:
         return jsonio.dumps(value)
 
     def from_db_value(self, value: str, *_: Any) -> list[Part]:
         return load_parts(value)
 
-    def to_python(self, value: str | list[Part]) -> list[Part]:
+    def to_python(self, value: Any) -> list[Part]:
         return load_parts(value) if isinstance(value, str) else value
 
     def value_to_string(self, obj: models.Model) -> str:

@@ -46,8 +46,8 @@ def open_exchange(user_id: UUID, conversation_id: UUID | None, request: NewMessa
         position=_next_position(conversation),
         role=Role.USER,
         status=Status.COMPLETE,
-        parts=[Text(text=request.content)],
     )
+    question.parts.append(Text(text=request.content))
     conversation.title = conversation.title or _first_words(request.content)
     return _add_answer(conversation, question, request.model, question.position + 1)
 

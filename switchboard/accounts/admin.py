@@ -17,7 +17,7 @@ admin.site.register(User, UserAdmin)
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
-    list_display = fields = ["name", "user", "prefix", "created_at", "revoked_at"]
+    list_display = ["name", "user", "prefix", "created_at", "revoked_at"]
     readonly_fields = ["user", "prefix", "created_at", "revoked_at"]
     search_fields = ["name", "user__username", "prefix"]
     actions = ["revoke"]

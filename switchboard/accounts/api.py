@@ -16,7 +16,7 @@ from switchboard.accounts.tokens import create_token, revoke_tokens
 from switchboard.core.errors import NotFound
 
 
-class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class BearerScheme(OpenApiAuthenticationExtension):
     target_class = BearerAuthentication
     name = "token"
 

@@ -15,7 +15,7 @@ from switchboard.core import bus, config
 
 @receiver([post_save, post_delete], sender=User)
 def user_changed(created: bool = False, update_fields: frozenset[str] | None = None, **_: Any) -> None:
-    if not created and update_fields != {"last_login"}:
+    if not created and update_fields != frozenset({"last_login"}):
         config.changed()
 
 

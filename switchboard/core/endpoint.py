@@ -16,7 +16,19 @@ COMMON_HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b
 STREAM_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
 
 
-class Endpoint(AsyncConsumer):
+class Consumer(AsyncConsumer):
+    """A Channels consumer that runs its own loop. Channels' would visit a thread for every message."""
+
+    scope: Any
+    base_send: Any
+
+    @classmethod
+    def as_asgi(cls, **options: Any) -> Any:
+        """Typed loosely, because Channels routes with Django's `path`, which is typed for views."""
+        return super().as_asgi(**options)
+
+
+class Endpoint(Consumer):
     """Implement `handle`: return a JSON value, or call `stream`. It is cancelled if the client leaves."""
 
     methods: tuple[str, ...] = ("POST",)

@@ -1,0 +1,74 @@
+import re
+import socket
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.model import says
+from tools.names import names_for
+from tools.protocol import ToolError
+from tools.schemas import check_arguments
+
+A, B = {"type": "string"}, {"type": "number"}
+ROOTS = [
+    ({}, {}, None),
+    ({"properties": {"a": A}}, {"a": A}, None),
+    ({"$ref": "#/$defs/p", "$defs": {"p": {"properties": {"a": A}, "required": ["a"]}}}, {"a": A}, ["a"]),
+    (
+        {"anyOf": [{"properties": {"a": A}, "required": ["a"]}, {"properties": {"b": B}}]},
+        {"a": A, "b": B},
+        None,
+    ),
+    ({"oneOf": [{"properties": {"a": A}}, {"properties": {"a": B}}]}, {"a": {"anyOf": [A, B]}}, None),
+    ({"allOf": [{"properties": {"a": A}, "required": ["a"]}, True]}, {"a": A}, ["a"]),
+    ({"type": ["object", "null"], "$ref": "#"}, {}, None),
+]
+
+
+def declared(pairs):
+    return [SimpleNamespace(extension=extension, name=name) for extension, name in pairs]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("ab"), st.text("ab._/é", min_size=1) | st.text(min_size=60)), unique=True
+    )
+)
+def test_names_are_legal_distinct_and_independent_of_order(pairs):
+    names = names_for(declared(pairs))
+
+    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in names)
+    assert len(set(names)) == len(pairs)
+    assert names_for(declared(pairs[::-1])) == names[::-1]
+
+
+def test_a_tool_cannot_take_anothers_alias():
+    (alias,) = names_for(declared([("honest", "a.b")]))
+
+    honest, thief = names_for(declared([("honest", "a.b"), ("thief", alias)]))
+
+    assert honest == alias != thief
+
+
+@pytest.mark.parametrize(("schema", "properties", "required"), ROOTS)
+def test_the_provider_gets_an_object_root(user, extension, model, schema, properties, required):
+    model.script(says("Fine."))
+    user.socket().offer(extension(tools=[{"name": "t", "parameters": schema}]), "t")
+
+    assert user.ask(user.new_chat(), "Hello", model.id)["status"] == "complete"
+    root = model.request(1)["tools"][0]["function"]["parameters"]
+    assert (root["type"], root["properties"], root.get("required")) == ("object", properties, required)
+    assert not {"$ref", "anyOf", "oneOf", "allOf"} & root.keys()
+
+
+def test_a_remote_ref_is_never_fetched():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        schema = {"properties": {"a": {"$ref": f"http://127.0.0.1:{listener.getsockname()[1]}/schema"}}}
+
+        with pytest.raises(ToolError, match=r"\$ref"):
+            check_arguments(schema, {"a": 1})
+        with pytest.raises(BlockingIOError):
+            listener.accept()
