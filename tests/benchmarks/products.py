@@ -1,0 +1,102 @@
+"""Starts each product on core 0 with empty data, forwarding to the scripted model."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx2
+
+from tests.benchmarks import doors, open_webui
+from tests.support.server import ROOT, Server, eventually
+
+UPSTREAM_PORT = 18100
+HERE = Path(__file__).parent
+
+
+@dataclass
+class Running:
+    pid: int
+    first_start_s: float
+    # Each takes an HTTP session and returns an `ask`, or a coroutine that does.
+    doors: dict = field(default_factory=dict)
+
+
+def answers(url):
+    with suppress(httpx2.TransportError):
+        return httpx2.get(url, trust_env=False).is_success
+
+
+@contextmanager
+def process(command, health_url):
+    assert not answers(health_url), f"something else is serving {health_url}"
+    started = time.monotonic()
+    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as child:
+        try:
+            # Long enough for a peer's first run, which installs it.
+            eventually(lambda: child.poll() is not None or answers(health_url) or time.sleep(0.1), 1800)
+            log.seek(0)
+            assert child.poll() is None, log.read().decode()
+            yield Running(child.pid, time.monotonic() - started)
+        finally:
+            child.kill()
+
+
+def upstream():
+    command = [sys.executable, HERE / "upstream.py", str(UPSTREAM_PORT)]
+    return process(command, f"http://127.0.0.1:{UPSTREAM_PORT}/v1/models")
+
+
+@contextmanager
+def switchboard(users):
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(folder, program=["taskset", "-c", "0", sys.executable, ROOT / "manage.py"])
+        started = time.monotonic()
+        try:
+            url = server.start().url
+            eventually(lambda: answers(f"{url}/healthz"))
+            running = Running(server.process.pid, time.monotonic() - started)
+            server.run(
+                "add_provider",
+                "bench",
+                "--kind",
+                "openai",
+                "--base-url",
+                f"http://127.0.0.1:{UPSTREAM_PORT}/v1",
+            )
+            tokens = server.run(
+                "create_token", *(f"u{n}" for n in range(users)), "--create-user"
+            ).stdout.split()
+            running.doors = {
+                "web": lambda http: doors.socket(http, url, tokens, "bench/"),
+                "rest": lambda http: doors.rest(http, url, tokens, "bench/"),
+                "v1": lambda http: doors.gateway(http, f"{url}/v1", tokens[0], "bench/"),
+            }
+            yield running
+        finally:
+            server.stop()
+            sys.stderr.write(server.log if "Traceback" in server.log else "")
+
+
+@contextmanager
+def open_webui_peer(users):
+    async def gateway(http):
+        return doors.gateway(http, f"{open_webui.URL}/api/v1", await open_webui.admin_token(http))
+
+    with process([HERE / "peer.sh", "open-webui"], f"{open_webui.URL}/health") as running:
+        running.doors = {"web": lambda http: open_webui.web_chat(http, users), "v1": gateway}
+        yield running
+
+
+@contextmanager
+def litellm_peer(_):
+    url = "http://127.0.0.1:18120"
+    with process([HERE / "peer.sh", "litellm"], f"{url}/health/liveliness") as running:
+        running.doors = {"v1": lambda http: doors.gateway(http, f"{url}/v1", "sk-bench-0123456789abcdef")}
+        yield running
+
+
+PRODUCTS = {"switchboard": switchboard, "open-webui": open_webui_peer, "litellm": litellm_peer}
