@@ -1,0 +1,133 @@
+// Builds static/src into static/dist. `--clean` also removes every file of earlier builds.
+
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { brotliCompress, gzip } from "node:zlib";
+import { build } from "esbuild";
+
+const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
+const DIST = join(ROOT, "static", "dist");
+// A running server still names the files of the build that it started with.
+const KEEP_SUPERSEDED_MS = process.argv.includes("--clean") ? 0 : 24 * 3600 * 1000;
+const COMPRESSIBLE = /\.(js|css|svg|txt)$/;
+
+const files = new Map();
+const manifest = {};
+const packages = new Set();
+
+/** KaTeX lists each font in three formats, and every supported browser takes the first. */
+const onlyWoff2 = {
+  name: "only-woff2",
+  setup(bundler) {
+    bundler.onLoad({ filter: /katex\.min\.css$/ }, ({ path }) => ({
+      contents: fs
+        .readFileSync(path, "utf8")
+        .replace(/,url\([^)]+\.(woff|ttf)\) format\(.+?\)/g, ""),
+      loader: "css",
+    }));
+  },
+};
+
+async function bundle(entryPoints, options = {}) {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints,
+    outdir: DIST,
+    entryNames: "[name]-[hash]",
+    assetNames: "[name]-[hash]",
+    loader: { ".woff2": "file", ".svg": "copy" },
+    plugins: [onlyWoff2],
+    target: ["chrome123", "firefox121", "safari17.5"],
+    format: "esm",
+    bundle: true,
+    minify: true,
+    legalComments: "none",
+    metafile: true,
+    write: false,
+    ...options,
+  });
+  for (const input of Object.keys(metafile.inputs)) {
+    const folder = input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/);
+    if (folder) packages.add(join(ROOT, folder[0]));
+  }
+  return outputFiles;
+}
+
+function add(name, contents) {
+  files.set(name, contents);
+  manifest[name.replace(/-\w{8}(\.\w+)$/, "$1")] = name;
+}
+
+function addLicences() {
+  const notices = [...packages].sort().map((folder) => {
+    const { name, version } = JSON.parse(fs.readFileSync(join(folder, "package.json"), "utf8"));
+    const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    if (!licence) throw new Error(`${name} is bundled but has no licence file.`);
+    return `${name} ${version}\n\n${fs.readFileSync(join(folder, licence), "utf8").trim()}\n`;
+  });
+  const text = notices.join(`\n${"=".repeat(78)}\n\n`);
+  const hash = createHash("sha256").update(text).digest("hex").slice(0, 8).toUpperCase();
+  add(`licences-${hash}.txt`, text);
+}
+
+function writeAtomically(name, contents) {
+  const draft = join(DIST, `.${process.pid}.tmp`);
+  fs.writeFileSync(draft, contents);
+  fs.renameSync(draft, join(DIST, name));
+}
+
+/** A hashed name fixes its contents, so a file that is already there is left alone. */
+async function writeWithVariants(name, contents) {
+  const variants = { [name]: async (same) => same };
+  if (COMPRESSIBLE.test(name)) {
+    variants[`${name}.br`] = promisify(brotliCompress);
+    variants[`${name}.gz`] = (plain) => promisify(gzip)(plain, { level: 9 });
+  }
+  for (const [variant, encode] of Object.entries(variants)) {
+    if (!fs.existsSync(join(DIST, variant))) writeAtomically(variant, await encode(contents));
+  }
+}
+
+function removeSuperseded(previous) {
+  for (const name of fs.readdirSync(DIST)) {
+    const original = name.replace(/\.(br|gz)$/, "");
+    if (files.has(original) || name === "manifest.json" || name.startsWith(".")) continue;
+    const path = join(DIST, name);
+    if (previous.includes(original)) fs.utimesSync(path, new Date(), new Date());
+    const age = Math.max(0, Date.now() - fs.statSync(path).mtimeMs);
+    if (age >= KEEP_SUPERSEDED_MS) fs.rmSync(path);
+  }
+}
+
+// What the page loads on demand is built first, since the page needs its names.
+const onDemand = await bundle({
+  highlight: "static/src/markdown/lazy/highlight.ts",
+  maths: "static/src/markdown/lazy/maths.ts",
+  katex: "katex/dist/katex.min.css",
+});
+for (const { path, contents } of onDemand) add(basename(path), contents);
+
+const [worker] = await bundle(["static/src/extensions/worker/main.ts"], { format: "iife" });
+const lazyAssets = Object.entries(manifest).filter(([name]) => /\.(js|css)$/.test(name));
+const page = await bundle(
+  ["static/src/app.tsx", "static/src/styles/app.css", "static/src/icon.svg"],
+  {
+    define: {
+      LAZY_ASSETS: JSON.stringify(Object.fromEntries(lazyAssets)),
+      WORKER_RUNTIME: JSON.stringify(worker.text),
+    },
+  },
+);
+for (const { path, contents } of page) add(basename(path), contents);
+addLicences();
+
+fs.mkdirSync(DIST, { recursive: true });
+await Promise.all([...files].map(([name, contents]) => writeWithVariants(name, contents)));
+const manifestPath = join(DIST, "manifest.json");
+const previous = fs.existsSync(manifestPath) ? fs.readFileSync(manifestPath, "utf8") : "{}";
+writeAtomically("manifest.json", `${JSON.stringify(manifest, null, 2)}\n`);
+removeSuperseded(Object.values(JSON.parse(previous)));
+console.log(`Built ${files.size} files into static/dist`);

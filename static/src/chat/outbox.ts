@@ -1,0 +1,143 @@
+/**
+ * Holds each message, across reloads, until the server has stored it. They go one at a time and
+ * in order. The id is fixed here, so sending one again never makes a second turn.
+ */
+
+import { batch, signal } from "@preact/signals";
+import { events, onConnect } from "../bus/socket";
+import { ApiError } from "../core/api";
+import { messageOf } from "../core/errors";
+import { newId } from "../core/ids";
+import { openChatId } from "../core/router";
+import { forget, keysUnder, recall, remember } from "../core/storage";
+import { toast } from "../core/toasts";
+import type { Accepted, Refusal } from "../core/types";
+import { toolsOffered } from "../extensions/offer";
+import { createConversation } from "./conversations";
+import { addToDraft, draftOf, newChatPrompt, saveDraft, saveNewChatPrompt } from "./drafts";
+import { openStarted } from "./thread";
+
+const RESEND_MS = 10_000;
+
+export interface Unsent {
+  id: string;
+  content: string;
+  model: string;
+  /** Where it is shown: null until a new chat's first message is accepted. */
+  chat: string | null;
+  /** Of a new chat. It takes a conversation made in advance, which is `prepared`. */
+  systemPrompt: string;
+  prepared?: string;
+  queuedAt: number;
+  error?: string;
+}
+
+export const outbox = signal(
+  keysUnder("outbox:")
+    .flatMap((key) => recall<Unsent>(key) ?? [])
+    .sort((a, b) => a.queuedAt - b.queuedAt),
+);
+
+let inFlight: string | null = null;
+let resendTimer: ReturnType<typeof setTimeout> | undefined;
+
+const find = (id: string | null) => outbox.value.find((entry) => entry.id === id);
+
+function change(id: string, fields: Partial<Unsent>): void {
+  outbox.value = outbox.value.map((entry) => (entry.id === id ? { ...entry, ...fields } : entry));
+  if (find(id)) remember(`outbox:${id}`, find(id));
+}
+
+function remove(id: string): void {
+  outbox.value = outbox.value.filter((entry) => entry.id !== id);
+  forget(`outbox:${id}`);
+}
+
+export function send(content: string, model: string): void {
+  const chat = openChatId.value;
+  const systemPrompt = chat ? "" : newChatPrompt();
+  const entry = { id: newId(), content, model, chat, systemPrompt, queuedAt: Date.now() };
+  outbox.value = [...outbox.value, entry];
+  remember(`outbox:${entry.id}`, entry);
+  void sendNext();
+}
+
+export function sendAgain(id: string, model: string): void {
+  change(id, { model, error: undefined });
+  void sendNext();
+}
+
+export function takeBack({ id, chat, content }: Unsent): void {
+  addToDraft(chat, content);
+  remove(id);
+}
+
+async function sendNext(): Promise<void> {
+  const entry = outbox.value.find(({ error }) => !error);
+  if (inFlight || !entry) return;
+  inFlight = entry.id;
+  const { id, content, model, chat, systemPrompt } = entry;
+  try {
+    if (!chat && systemPrompt && !entry.prepared) {
+      change(id, { prepared: (await createConversation({ system_prompt: systemPrompt })).id });
+    }
+    await toolsOffered();
+    if (inFlight !== id) return;
+    const conversation_id = chat ?? find(id)?.prepared;
+    events.emit("chat.message.send", { id, content, model, conversation_id });
+  } catch (error) {
+    const unreachable = error instanceof ApiError && error.status === 0;
+    if (!unreachable) return refuse(id, messageOf(error));
+  }
+  clearTimeout(resendTimer);
+  resendTimer = setTimeout(release, RESEND_MS);
+}
+
+function release(): void {
+  clearTimeout(resendTimer);
+  inFlight = null;
+  void sendNext();
+}
+
+function refuse(id: string, error: string): void {
+  change(id, { error });
+  if (find(id)?.chat !== openChatId.value) toast(`A message was not sent. ${error}`);
+  if (inFlight === id) release();
+}
+
+/** Moves all that was waiting in the new chat to the conversation that it has become. */
+function adoptNewChat(accepted: Accepted): void {
+  const chat = accepted.conversation.id;
+  for (const entry of outbox.value) if (entry.chat === null) change(entry.id, { chat });
+  saveNewChatPrompt("");
+  if (openChatId.value !== null) return;
+  saveDraft(chat, draftOf(null));
+  saveDraft(null, "");
+  openStarted(accepted);
+}
+
+export function followOutbox(): void {
+  events.on<Accepted>("chat.message.accepted", (accepted) => {
+    const entry = find(accepted.question.id);
+    if (!entry) return;
+    batch(() => {
+      remove(entry.id);
+      if (entry.chat === null) adoptNewChat(accepted);
+    });
+    if (inFlight === entry.id) release();
+  });
+  events.on<Refusal>("error", ({ event, id, code, message }) => {
+    const entry = event === "chat.message.send" && find(id);
+    // A late tool result is refused too, and the call already shows why.
+    if (!entry) return void (event?.startsWith("tool.result.") || toast(message));
+    // Its chat may have been deleted, and then nothing would ever show the text again.
+    if (code === "not_found") change(entry.id, { chat: null, prepared: undefined });
+    refuse(entry.id, message);
+  });
+  events.on<{ id: string }>("chat.conversation.deleted", ({ id }) => {
+    for (const entry of outbox.value) {
+      if (entry.chat === id && entry.error) change(entry.id, { chat: null });
+    }
+  });
+  onConnect(release);
+}

@@ -1,0 +1,53 @@
+import { boot } from "./boot";
+import type { Page } from "./types";
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+export const isMissing = (error: unknown) => error instanceof ApiError && error.status === 404;
+
+export function goToSignIn(): void {
+  const next = encodeURIComponent(location.pathname + location.search);
+  location.assign(`${boot.base}/login?next=${next}`);
+}
+
+type Method = "GET" | "POST" | "PATCH" | "DELETE";
+
+export async function api<T = void>(method: Method, path: string, body?: object): Promise<T> {
+  const response = await fetch(`${boot.base}/api/v1${path}`, {
+    method,
+    headers: { "Content-Type": "application/json", "X-CSRFToken": boot.csrf_token },
+    body: body && JSON.stringify(body),
+    cache: "no-store",
+  }).catch(() => {
+    throw new ApiError("The server could not be reached.", 0);
+  });
+  if (response.ok) return response.status === 204 ? (undefined as T) : response.json();
+  if (response.status === 401) goToSignIn();
+  // A proxy in front of the server answers in HTML.
+  const refusal = await response.json().catch(() => null);
+  const message = refusal?.error?.message ?? `The server answered with status ${response.status}.`;
+  throw new ApiError(message, response.status);
+}
+
+export function fetchPage<T>(path: string, limit: number, cursor?: string | null) {
+  const query = new URLSearchParams({ limit: String(limit), ...(cursor ? { cursor } : {}) });
+  return api<Page<T>>("GET", `${path}?${query}`);
+}
+
+export async function fetchAll<T>(path: string): Promise<T[]> {
+  const all: T[] = [];
+  let cursor: string | null = null;
+  do {
+    const page: Page<T> = await fetchPage<T>(path, 500, cursor);
+    all.push(...page.results);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return all;
+}

@@ -1,0 +1,14 @@
+import type { Conversation, Extension, Model, Page, User } from "./types";
+
+interface Boot {
+  /** The prefix that the server is mounted at, such as "/chat", or "". */
+  base: string;
+  csrf_token: string;
+  user: User;
+  models: Model[];
+  conversations: Page<Conversation>;
+  extensions: Extension[];
+}
+
+/** What the server put in the page, so that the first paint waits for no request. */
+export const boot: Boot = JSON.parse(document.getElementById("boot")?.textContent ?? "");

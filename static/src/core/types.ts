@@ -1,0 +1,124 @@
+/** The shapes of docs/api.md. */
+
+export interface Page<T> {
+  results: T[];
+  next_cursor: string | null;
+}
+
+export interface User {
+  id: string;
+  username: string;
+  role: "admin" | "user";
+}
+
+export interface Model {
+  id: string;
+  name: string;
+  provider: string;
+  stand_in: boolean;
+  capabilities: { tools: boolean; context_window: number | null };
+}
+
+export interface Conversation {
+  id: string;
+  title: string;
+  system_prompt: string;
+  model: string | null;
+  created_at: string;
+  updated_at: string;
+}
+
+export interface TextPart {
+  type: "text" | "reasoning";
+  text: string;
+}
+
+export type Decision = "once" | "chat" | "always" | "deny";
+
+export interface ToolCallPart {
+  type: "tool_call";
+  id: string;
+  name: string;
+  tool: string | null;
+  extension: string | null;
+  location: string | null;
+  arguments: unknown;
+  status: "pending" | "approved" | "running" | "done";
+  decision: Decision | null;
+  result: string | null;
+  is_error: boolean;
+  duration_ms: number | null;
+}
+
+export type Part = TextPart | ToolCallPart;
+
+export interface Usage {
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cost: number | null;
+}
+
+export interface Message {
+  id: string;
+  conversation_id: string;
+  parent_id: string | null;
+  role: "user" | "assistant";
+  status: "streaming" | "awaiting_approval" | "complete" | "stopped" | "failed" | "interrupted";
+  content: string;
+  parts: Part[];
+  model: string | null;
+  usage: Usage | null;
+  error: { code: string; message: string } | null;
+  finish_reason: string | null;
+  revision: number;
+  created_at: string;
+}
+
+export interface Accepted {
+  conversation: Conversation;
+  question: Message;
+  answer: Message;
+}
+
+export interface Delta {
+  message_id: string;
+  part: number;
+  type: TextPart["type"];
+  offset: number;
+  text: string;
+}
+
+export interface PartChange {
+  message_id: string;
+  part: number;
+  value: Part;
+}
+
+export interface Refusal {
+  code: string;
+  message: string;
+  event: string | null;
+  id: string | null;
+}
+
+export interface Manifest {
+  id: string;
+  name: string;
+  tier: string;
+  permissions: string[];
+  tools: { name: string }[];
+}
+
+export interface Extension {
+  id: string;
+  release: string;
+  entry_url: string;
+  manifest: Manifest;
+}
+
+export interface ToolCallEvent {
+  tool: string;
+  args: unknown;
+  callId: string;
+  extension: string;
+}

@@ -1,0 +1,136 @@
+import { useSignal } from "@preact/signals";
+import { Check, ChevronDown, Search } from "lucide";
+import { useEffect } from "preact/hooks";
+import { models, reloadModels, selectedModel, selectModel } from "../../chat/models";
+import type { Model } from "../../core/types";
+import { formatContext } from "../format";
+import { isComposing } from "../keys";
+import { focusComposer } from "../state";
+import { Icon } from "../widgets/Icon";
+import { Modal } from "../widgets/Modal";
+
+export function ModelPicker() {
+  const open = useSignal(false);
+  const model = selectedModel.value;
+  const show = () => {
+    open.value = true;
+    // An admin may have added a provider since the page loaded. The stored list serves meanwhile.
+    reloadModels().catch(console.warn);
+  };
+  const close = () => {
+    open.value = false;
+  };
+  return (
+    <>
+      <button type="button" class="button quiet model-button" aria-haspopup="dialog" onClick={show}>
+        <span class="visually-hidden">Model: </span>
+        <span class="truncate">{model?.name ?? "No model"}</span>
+        {model?.stand_in && <span class="badge">Stand-in</span>}
+        <Icon icon={ChevronDown} />
+      </button>
+      {open.value && (
+        <Modal label="Choose a model" class="model-picker" onClose={close}>
+          <ModelSearch onDone={close} />
+        </Modal>
+      )}
+    </>
+  );
+}
+
+function search(query: string): Model[] {
+  const words = query.toLowerCase().split(/\s+/);
+  return models.value
+    .filter(({ id, name }) => words.every((word) => `${id} ${name}`.toLowerCase().includes(word)))
+    .sort((a, b) => Number(a.stand_in) - Number(b.stand_in));
+}
+
+function ModelSearch({ onDone }: { onDone(): void }) {
+  const query = useSignal("");
+  const activeId = useSignal(selectedModel.value?.id);
+  const found = search(query.value);
+  const active = Math.max(
+    0,
+    found.findIndex(({ id }) => id === activeId.value),
+  );
+  useEffect(() => {
+    document.getElementById(`model-${active}`)?.scrollIntoView({ block: "nearest" });
+  }, [active]);
+
+  const choose = (model: Model) => {
+    selectModel(model.id);
+    onDone();
+    setTimeout(focusComposer);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
+    if (step === undefined || isComposing(event)) return;
+    event.preventDefault();
+    const model = found.at((active + step) % found.length);
+    if (model && step === 0) choose(model);
+    else activeId.value = model?.id;
+  };
+  return (
+    <>
+      <div class="model-search">
+        <Icon icon={Search} />
+        <input
+          type="text"
+          role="combobox"
+          aria-label="Search models"
+          aria-expanded="true"
+          aria-controls="model-options"
+          aria-activedescendant={found.length ? `model-${active}` : undefined}
+          placeholder="Search models"
+          autocomplete="off"
+          onKeyDown={onKeyDown}
+          onInput={(event) => {
+            query.value = event.currentTarget.value;
+            activeId.value = undefined;
+          }}
+        />
+      </div>
+      <div id="model-options" role="listbox" aria-label="Models">
+        {found.map((model, index) => (
+          <Option
+            key={model.id}
+            model={model}
+            index={index}
+            active={index === active}
+            choose={choose}
+          />
+        ))}
+      </div>
+      {found.length === 0 && <p class="hint">No model matches “{query.value}”.</p>}
+    </>
+  );
+}
+
+interface OptionProps {
+  model: Model;
+  index: number;
+  active: boolean;
+  choose(model: Model): void;
+}
+
+function Option({ model, index, active, choose }: OptionProps) {
+  const { tools, context_window } = model.capabilities;
+  const facts = [model.provider, context_window && formatContext(context_window), tools && "tools"];
+  return (
+    <button
+      type="button"
+      role="option"
+      id={`model-${index}`}
+      tabIndex={-1}
+      aria-selected={active}
+      onClick={() => choose(model)}
+    >
+      <span class="two-lines">
+        <span class="truncate">{model.name}</span>
+        <span class="hint truncate">
+          {model.stand_in ? "A stand-in, not a language model" : facts.filter(Boolean).join(" · ")}
+        </span>
+      </span>
+      {model.id === selectedModel.value?.id && <Icon icon={Check} />}
+    </button>
+  );
+}

@@ -1,0 +1,37 @@
+import type { Usage } from "../core/types";
+
+const DAY_MS = 86_400_000;
+const whole = new Intl.NumberFormat("en");
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+const month = new Intl.DateTimeFormat("en", { month: "long", year: "numeric" });
+
+export const formatContext = (tokens: number) => `${compact.format(tokens)} context`;
+export const formatDay = (time: string) =>
+  new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
+export const formatDuration = (ms: number) =>
+  ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+export const plural = (count: number, noun: string) =>
+  `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function formatCost(dollars: number): string {
+  if (dollars > 0 && dollars < 0.0001) return "under $0.0001";
+  return `$${dollars.toFixed(dollars > 0 && dollars < 1 ? 4 : 2)}`;
+}
+
+/** What is unknown is left out, since it must not read as zero. */
+export function formatUsage({ input_tokens, output_tokens, cost }: Usage): string[] {
+  const counted = input_tokens !== null && output_tokens !== null;
+  return [
+    ...(counted ? [`${whole.format(input_tokens)} in, ${whole.format(output_tokens)} out`] : []),
+    ...(cost === null ? [] : [formatCost(cost)]),
+  ];
+}
+
+export function dateGroup(time: string): string {
+  const midnight = (date: Date) => date.setHours(0, 0, 0, 0);
+  const days = Math.round((midnight(new Date()) - midnight(new Date(time))) / DAY_MS);
+  if (days <= 0) return "Today";
+  if (days === 1) return "Yesterday";
+  if (days < 7) return "Previous 7 days";
+  return days < 30 ? "Previous 30 days" : month.format(new Date(time));
+}

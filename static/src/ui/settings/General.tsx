@@ -1,0 +1,68 @@
+import { ArrowUpRight } from "lucide";
+import { outbox } from "../../chat/outbox";
+import { boot } from "../../core/boot";
+import { forget, keysUnder } from "../../core/storage";
+import { setTheme, type Theme, theme } from "../../core/theme";
+import { plural } from "../format";
+import { Icon } from "../widgets/Icon";
+
+const THEMES: [Theme, string][] = [
+  ["system", "System"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+];
+
+/** What was typed must not wait here for the next person at this computer. */
+function forgetTyping(): void {
+  for (const key of [...keysUnder("draft:"), ...keysUnder("outbox:")]) forget(key);
+}
+
+export function General() {
+  const { base, user } = boot;
+  const unsent = outbox.value.length;
+  const licences = document.querySelector<HTMLLinkElement>("link[rel=license]")?.href;
+  const links = [
+    ...(user.role === "admin" ? [["Administration", `${base}/admin/`]] : []),
+    ["API reference", `${base}/api/v1/docs`],
+    ["Third-party licences", licences],
+  ];
+  return (
+    <>
+      <h3 id="theme-label">Theme</h3>
+      <div class="segments" role="radiogroup" aria-labelledby="theme-label">
+        {THEMES.map(([value, label]) => (
+          <label key={value}>
+            <input
+              type="radio"
+              name="theme"
+              checked={theme.value === value}
+              onChange={() => setTheme(value)}
+            />
+            {label}
+          </label>
+        ))}
+      </div>
+      <h3>Signed in as {user.username}</h3>
+      <form class="buttons leading" method="post" action={`${base}/logout`} onSubmit={forgetTyping}>
+        <input type="hidden" name="csrfmiddlewaretoken" value={boot.csrf_token} />
+        <a class="button" href={document.getElementById("app")?.dataset.passwordUrl}>
+          Change password
+        </a>
+        <button type="submit" class="button">
+          Sign out
+        </button>
+      </form>
+      {unsent > 0 && <p class="hint">Signing out discards {plural(unsent, "unsent message")}.</p>}
+      <ul class="rows links">
+        {links.map(([label, href]) => (
+          <li key={label}>
+            <a class="row" href={href} target="_blank" rel="noopener">
+              {label}
+              <Icon icon={ArrowUpRight} />
+            </a>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}

@@ -1,0 +1,111 @@
+import { useSignal } from "@preact/signals";
+import { reloadModels } from "../../chat/models";
+import { api } from "../../core/api";
+import { bind, useAction, useList } from "../widgets/actions";
+import { Field } from "../widgets/Field";
+import { Problem, RetryButton } from "../widgets/Problem";
+
+interface Preset {
+  id: string;
+  label: string;
+  kind: string;
+  base_url: string | null;
+  needs_key: boolean;
+  hint: string;
+}
+
+/** For a server that has no preset of its own. */
+const OTHERS: Preset[] = [
+  {
+    id: "",
+    kind: "openai",
+    label: "Other, OpenAI-compatible",
+    hint: "The address usually ends in /v1.",
+  },
+  {
+    id: "",
+    kind: "anthropic",
+    label: "Other, Anthropic-compatible",
+    hint: "Leave /v1 off the address.",
+  },
+].map((other) => ({ ...other, base_url: "", needs_key: false }));
+
+const PLAIN_TEXT = { autocomplete: "off", autocapitalize: "off", spellcheck: false } as const;
+
+export function ProviderForm({ onAdded }: { onAdded(): void }) {
+  const { items, error, reload } = useList<Preset>("/admin/provider-presets");
+  const chosen = useSignal("0");
+  const presets = [...(items ?? []), ...OTHERS];
+  const preset = presets[Number(chosen.value)];
+  if (!items || !preset) {
+    return (
+      <Problem text={error}>
+        <RetryButton onClick={reload} />
+      </Problem>
+    );
+  }
+  return (
+    <div class="stack">
+      <Field label="Provider" hint={preset.hint}>
+        {(control) => (
+          <select {...control} {...bind(chosen)}>
+            {presets.map(({ label }, index) => (
+              <option key={label} value={index}>
+                {label}
+              </option>
+            ))}
+          </select>
+        )}
+      </Field>
+      {/* Starts afresh for each provider, so that one's key is never sent to another. */}
+      <Credentials key={chosen.value} preset={preset} onAdded={onAdded} />
+    </div>
+  );
+}
+
+function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
+  const name = useSignal(preset.id || "custom");
+  const address = useSignal(preset.base_url ?? "");
+  const key = useSignal("");
+  const add = useAction(async () => {
+    await api("POST", "/admin/providers", {
+      name: name.value.trim(),
+      ...(preset.id ? { preset: preset.id } : { kind: preset.kind }),
+      base_url: address.value.trim(),
+      api_key: key.value.trim(),
+    });
+    key.value = "";
+    await reloadModels();
+    onAdded();
+  });
+  return (
+    <form class="stack" onSubmit={add.run}>
+      <Field label={preset.needs_key ? "API key" : "API key (if it needs one)"}>
+        {(control) => (
+          <input
+            type="password"
+            required={preset.needs_key}
+            {...PLAIN_TEXT}
+            autocomplete="new-password"
+            {...control}
+            {...bind(key)}
+          />
+        )}
+      </Field>
+      <div class="field-row">
+        <Field label="Base URL">
+          {(control) => (
+            <input inputMode="url" required {...PLAIN_TEXT} {...control} {...bind(address)} />
+          )}
+        </Field>
+        <Field label="Name">
+          {(control) => <input required {...PLAIN_TEXT} {...control} {...bind(name)} />}
+        </Field>
+      </div>
+      <Problem text={add.error} />
+      <button type="submit" class="button primary" aria-disabled={add.busy}>
+        {add.busy ? "Testing…" : "Test and add"}
+      </button>
+    </form>
+  );
+}

@@ -1,0 +1,47 @@
+import type { FunctionComponent } from "preact";
+import { boot } from "../../core/boot";
+import { type SettingsTab, settingsTab } from "../state";
+import { Dialog } from "../widgets/Modal";
+import { General } from "./General";
+import { Providers } from "./Providers";
+import { Tokens } from "./Tokens";
+
+const TABS: { id: SettingsTab; label: string; Panel: FunctionComponent; admins?: true }[] = [
+  { id: "general", label: "General", Panel: General },
+  { id: "tokens", label: "API tokens", Panel: Tokens },
+  { id: "providers", label: "Providers", Panel: Providers, admins: true },
+];
+
+const show = (tab: SettingsTab | null) => () => {
+  settingsTab.value = tab;
+};
+
+export function Settings({ tab }: { tab: SettingsTab }) {
+  const tabs = TABS.filter(({ admins }) => !admins || boot.user.role === "admin");
+  const Panel = tabs.find(({ id }) => id === tab)?.Panel ?? General;
+  return (
+    <Dialog
+      label="Settings"
+      class="roomy settings"
+      keepOpen={tab !== "general"}
+      onClose={show(null)}
+    >
+      <nav class="tabs" aria-label="Sections">
+        {tabs.map(({ id, label }) => (
+          <button
+            key={id}
+            type="button"
+            aria-current={id === tab}
+            autofocus={id === tab}
+            onClick={show(id)}
+          >
+            {label}
+          </button>
+        ))}
+      </nav>
+      <div class="dialog-body stack">
+        <Panel />
+      </div>
+    </Dialog>
+  );
+}

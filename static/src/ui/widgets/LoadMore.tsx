@@ -1,0 +1,37 @@
+import { useEffect, useRef } from "preact/hooks";
+import { useAction } from "./actions";
+import { Problem, RetryButton } from "./Problem";
+
+interface Props {
+  label: string;
+  cursor: string;
+  load(): Promise<void>;
+}
+
+/** A button that presses itself when it comes near the view of its `.scroller`. */
+export function LoadMore({ label, cursor, load }: Props) {
+  const { run, busy, error } = useAction(load);
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (!box.current) return;
+    const observer = new IntersectionObserver(
+      (entries) => entries.at(-1)?.isIntersecting && run(),
+      { root: box.current.closest(".scroller"), rootMargin: "400px" },
+    );
+    observer.observe(box.current);
+    return () => observer.disconnect();
+  }, [cursor]);
+  return (
+    <div ref={box} class="load-more">
+      {error ? (
+        <Problem text={error}>
+          <RetryButton onClick={run} />
+        </Problem>
+      ) : (
+        <button type="button" class="button quiet small" onClick={run}>
+          {busy ? "Loading…" : label}
+        </button>
+      )}
+    </div>
+  );
+}
