@@ -1,6 +1,7 @@
 """manifest.json: what an extension is, what it offers and what it asks for."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -8,40 +9,74 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
-    ValidationInfo,
-    field_validator,
+    model_validator,
 )
+from semantic_version import NpmSpec, Version
 
 from extensions import permissions
 from extensions.errors import InvalidPackage
 from switchboard.core import jsonio
 from switchboard.core.errors import InvalidJson
+from switchboard.core.outbound import check_base_url
 from switchboard.core.shapes import problems_in
 from tools.schemas import check_schema
+
+MAX_SETTING_CHARACTERS = 100_000
+
+
+def _check_version(version: str) -> str:
+    try:
+        Version(version)
+    except ValueError:
+        raise ValueError("must be three numbers, as in 1.0.0") from None
+    return version
+
+
+def _check_range(versions: str) -> str:
+    try:
+        NpmSpec(versions)
+    except (ValueError, AttributeError):
+        raise ValueError("must be a range of versions, as in ^1.2.0, >=1.0.0 <3.0.0 or *") from None
+    return versions
+
 
 Tier = Literal["browser", "starlark", "sidecar"]
 ExtensionId = Annotated[str, Field(pattern=f"^{permissions.EXTENSION_ID}$", max_length=100)]
 Permission = Annotated[str, Field(max_length=200), AfterValidator(permissions.check_permission)]
+VersionRange = Annotated[str, Field(max_length=100), AfterValidator(_check_range)]
 Label = Annotated[str, Field(min_length=1, max_length=100)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]*$", max_length=100)]
+EventPattern = Annotated[str, Field(pattern=f"^{permissions.EVENT_PATTERN}$", max_length=200)]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]*$", max_length=100)]
+HeaderText = Annotated[str, Field(pattern=r"^[ -~]*$", max_length=500)]
+Value = bool | str | int | float | None
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, serialize_by_alias=True)
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, serialize_by_alias=True, use_attribute_docstrings=True
+    )
 
 
 class ToolSection(Section):
     name: str = Field(pattern=r"^\S+$", max_length=128)
     description: str = Field("", max_length=4000)
     parameters: Annotated[dict[str, Any], AfterValidator(check_schema)] = {}
+    """A JSON Schema for the arguments."""
     tier: Tier | None = None
     read_only: bool = False
+    """It changes nothing, and takes no address from the model."""
     timeout: float = Field(30, gt=0, le=3600)
+    """In seconds."""
 
 
 class Hook(Section):
     priority: int = 50
+    """Lower runs first."""
     is_async: bool = Field(True, alias="async")
+    """When false, the event waits for the handler, which may change or reject it."""
 
 
 class Surface(Section):
@@ -53,10 +88,62 @@ class Surface(Section):
 
 
 class Setting(Section):
-    type: Literal["boolean", "string", "number"]
+    type: Literal["boolean", "string", "number", "choice", "secret"]
     label: str = Field("", max_length=100)
     description: str = Field("", max_length=1000)
-    default: bool | str | int | float | None = None
+    default: Value = None
+    choices: list[Label] = Field([], max_length=200)
+    multiline: bool = False
+    scope: Literal["user", "admin"] = "user"
+    """Who fills it in."""
+
+    def problem_with(self, value: Any) -> str | None:
+        match self.type:
+            case "boolean" if not isinstance(value, bool):
+                return "must be true or false"
+            case "number" if isinstance(value, bool) or not isinstance(value, int | float):
+                return "must be a number"
+            case "choice" if value not in self.choices:
+                return f"must be one of {', '.join(self.choices)}"
+            case "string" | "secret" if not isinstance(value, str) or len(value) > MAX_SETTING_CHARACTERS:
+                return f"must be text of at most {MAX_SETTING_CHARACTERS:,} characters"
+            case "secret" if not (value.strip().isascii() and value.strip().isprintable()):
+                return "must be one line of plain ASCII; check for a stray character from pasting"
+        return None
+
+    @model_validator(mode="after")
+    def agrees_with_its_type(self) -> "Setting":
+        if (self.type == "choice") != bool(self.choices):
+            raise ValueError('"choices" goes with the type "choice", which needs at least one')
+        if self.default is not None and self.type == "secret":
+            raise ValueError("a secret cannot have a default")
+        if self.default is not None and (problem := self.problem_with(self.default)):
+            raise ValueError(f"the default {problem}")
+        return self
+
+
+class Connection(Section):
+    """A service that the server calls for the extension, adding a secret that the extension never sees."""
+
+    url: Annotated[str, Field(max_length=500), AfterValidator(check_base_url)] | None = None
+    url_setting: Name | None = None
+    """In place of `url`, the string setting that holds it."""
+    allow: list[Annotated[str, Field(pattern=f"^{permissions.ROUTE_PATTERN}$", max_length=200)]] = Field(
+        min_length=1, max_length=100
+    )
+    """Methods and paths below the URL, as in "GET /repos/*"."""
+    secret: Name | None = None
+    """The secret setting to send."""
+    secret_header: HeaderName = "Authorization"
+    secret_prefix: HeaderText = "Bearer "
+    headers: dict[HeaderName, HeaderText] = Field({}, max_length=20)
+    """Sent with every request."""
+
+    @model_validator(mode="after")
+    def has_one_address(self) -> "Connection":
+        if (self.url is None) == (self.url_setting is None):
+            raise ValueError('give either "url" or "url_setting"')
+        return self
 
 
 class Manifest(Section):
@@ -64,7 +151,7 @@ class Manifest(Section):
     api: Literal[1] = 1
     id: ExtensionId
     name: Label
-    version: str = Field(pattern=r"^[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$", max_length=50)
+    version: Annotated[str, Field(max_length=50), AfterValidator(_check_version)]
     tier: Tier
     entry: str = Field(min_length=1, max_length=500)
     author: str = Field("", max_length=200)
@@ -72,36 +159,80 @@ class Manifest(Section):
     homepage: str = Field("", max_length=500)
     license: str = Field("", max_length=100)
     permissions: list[Permission] = Field([], max_length=200)
-    dependencies: dict[ExtensionId, str] = {}
-    hooks: dict[str, Hook] = {}
+    dependencies: dict[ExtensionId, VersionRange] = Field({}, max_length=50)
+    hooks: dict[EventPattern, Hook] = Field({}, max_length=100)
     tools: list[ToolSection] = Field([], max_length=256)
     surfaces: list[Surface] = Field([], max_length=20)
-    settings: dict[str, Setting] = {}
+    settings: dict[Name, Setting] = Field({}, max_length=100)
+    connections: dict[Name, Connection] = Field({}, max_length=20)
 
-    @field_validator("hooks")
-    @classmethod
-    def hooks_are_permitted(cls, hooks: dict[str, Hook], info: ValidationInfo) -> dict[str, Hook]:
-        granted = info.data.get("permissions", ["events:*"])
-        if missing := [f"events:{event}" for event in hooks if not permissions.allows_event(granted, event)]:
-            raise ValueError(f"these need the permission {', '.join(missing)}")
-        return hooks
-
-    @field_validator("tools")
-    @classmethod
-    def tools_fit(cls, tools: list[ToolSection], info: ValidationInfo) -> list[ToolSection]:
-        if repeated := [name for name, count in Counter(tool.name for tool in tools).items() if count > 1]:
-            raise ValueError(f"{', '.join(repeated)} is declared more than once")
-        tier = info.data.get("tier")
-        if strays := [tool.name for tool in tools if tier and tool.tier not in (None, tier)]:
-            raise ValueError(f"{', '.join(strays)} must have the extension's own tier, {tier}")
-        return tools
+    @property
+    def uses_admin_secret(self) -> bool:
+        return any(each.type == "secret" and each.scope == "admin" for each in self.settings.values())
 
 
 def read_manifest(source: bytes) -> Manifest:
     """Raise InvalidPackage with every problem at once."""
     try:
-        return Manifest.model_validate(jsonio.parse_object(source))
+        fields = jsonio.parse_object(source)
     except InvalidJson as error:
         raise InvalidPackage(f"manifest.json: {error.message}") from None
+    try:
+        manifest = Manifest.model_validate(fields)
+        problems = list(_disagreements(dict(manifest)))
     except ValidationError as error:
-        raise InvalidPackage("\n".join(["manifest.json is not valid:", *problems_in(error)])) from None
+        problems = [*problems_in(error), *_disagreements(_sound_fields(fields, error))]
+    if problems:
+        raise InvalidPackage("\n".join(["manifest.json is not valid:", *problems]))
+    return manifest
+
+
+def _sound_fields(fields: jsonio.JsonObject, error: ValidationError) -> dict[str, Any]:
+    broken = {problem["loc"][0] for problem in error.errors()}
+    return {
+        name: TypeAdapter(field.annotation).validate_python(fields.get(name, field.default))
+        for name, field in Manifest.model_fields.items()
+        if name not in broken
+    }
+
+
+def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
+    """Problems between fields. One that is wrong in itself is absent, and nothing is said of it."""
+    tools, granted = fields.get("tools", []), fields.get("permissions")
+    for kind, names in [
+        ("tools", [t.name for t in tools]),
+        ("surfaces", [s.id for s in fields.get("surfaces", [])]),
+    ]:
+        yield from (
+            f"{kind}: {name} is declared more than once" for name, n in Counter(names).items() if n > 1
+        )
+    for index, tool in enumerate(tools):
+        if "tier" in fields and tool.tier not in (None, fields["tier"]):
+            yield f"tools[{index}].tier: must be the extension's own tier, {fields['tier']}"
+    for event in fields.get("hooks", {}):
+        if granted is not None and not permissions.allows_event(granted, event):
+            yield f"hooks.{event}: needs the permission events:{event}"
+    for index, permission in enumerate(granted or []):
+        kind, _, subject = permission.partition(":")
+        section = {"net": "connections", "tools": "dependencies"}.get(kind)
+        if section in fields and subject not in fields[section]:
+            yield f"permissions[{index}]: {subject} is not in {section}"
+    if "settings" in fields:
+        for name, connection in fields.get("connections", {}).items():
+            yield from (
+                f"connections.{name}.{each}" for each in _misused_settings(connection, fields["settings"])
+            )
+
+
+def _misused_settings(connection: Connection, settings: Mapping[str, Setting]) -> Iterator[str]:
+    address, secret = settings.get(connection.url_setting or ""), settings.get(connection.secret or "")
+    if connection.url_setting and not (address and address.type == "string"):
+        yield 'url_setting: must name a setting of the type "string"'
+    if connection.secret and not (secret and secret.type == "secret"):
+        yield 'secret: must name a setting of the type "secret"'
+    if address and secret and (address.scope, secret.scope) == ("user", "admin"):
+        yield "url_setting: must have the scope admin, or a user could send the admin's secret anywhere"
+
+
+def manifest_schema() -> jsonio.JsonObject:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Manifest.model_json_schema()}

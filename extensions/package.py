@@ -1,7 +1,10 @@
 """Reads an extension from a folder or a zip."""
 
 import hashlib
+import io
+import json
 import posixpath
+import re
 import stat
 import zipfile
 import zlib
@@ -13,6 +16,7 @@ from typing import IO
 
 from extensions.errors import InvalidPackage
 from extensions.manifest import Manifest, read_manifest
+from switchboard.core import jsonio
 
 MANIFEST = "manifest.json"
 MAX_BYTES = 25 << 20
@@ -59,6 +63,23 @@ def read_zip(file: IO[bytes]) -> Package:
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError) as error:
         raise InvalidPackage(f"This is not a zip that can be read: {error}.") from None
     return _package(files)
+
+
+def read_script(script: str, manifest: str) -> Package:
+    """A pasted script. Without a manifest it gets one that asks for nothing."""
+    if manifest.strip():
+        fields = jsonio.parse_object(manifest.removeprefix("\ufeff"))
+    elif registered := re.search(
+        r"""Extensions\.register\(\s*\{[^{}]{0,200}?\bid['"]?\s*:\s*['"`]([^'"`]+)""", script
+    ):
+        fields = {"id": registered[1], "name": registered[1]}
+    else:
+        raise InvalidPackage("The script has no Extensions.register({id: ...}). Paste its manifest.json too.")
+    fields = {"version": "1.0.0", "tier": "browser", **fields, "entry": "main.js"}
+    files = {MANIFEST: json.dumps(fields, indent=2, ensure_ascii=False), "main.js": script}
+    return _package(
+        _read(Member(path, True, partial(io.BytesIO, text.encode())) for path, text in files.items())
+    )
 
 
 def _is_clutter(name: str) -> bool:

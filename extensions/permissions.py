@@ -16,7 +16,8 @@ SURFACE_REGIONS = (
 REGIONS = (*SURFACE_REGIONS, "input-area", "sidebar", "message")
 
 EXTENSION_ID = r"[a-z0-9]+(?:[._-][a-z0-9]+)*"
-EVENT_PATTERN = r"(?:[\w-]+\.)*(?:[\w-]+|\*)"
+EVENT_PATTERN = r"(?:[A-Za-z0-9_-]+\.)*(?:[A-Za-z0-9_-]+|\*)"
+ROUTE_PATTERN = r"(?:GET|HEAD|POST|PUT|PATCH|DELETE) /[A-Za-z0-9_./*{}:@~-]*"
 
 # Each kind, what may follow its colon, and how to say so.
 FORMS = {
@@ -25,8 +26,8 @@ FORMS = {
     "tools": (EXTENSION_ID, "the id of a dependency"),
     "storage": ("local|user", "local or user"),
     "chat": ("read|send|complete", "read, send or complete"),
-    "api": (r"(?:GET|POST|PUT|PATCH|DELETE) /[\w./*{}-]*", "a method and a path, as in GET /api/v1/models"),
-    "net": (r"[\w-]+", "the name of a connection"),
+    "api": (ROUTE_PATTERN, "a method and a path, as in GET /api/v1/models"),
+    "net": (r"[\w.-]+", "the name of a connection"),
     "page": ("full", "full"),
 }
 
@@ -43,6 +44,21 @@ def check_permission(permission: str) -> str:
 
 def allows_event(permissions: Iterable[str], event: str) -> bool:
     return any(fnmatchcase(f"events:{event}", permission) for permission in permissions)
+
+
+def route_matches(pattern: str, method: str, path: str) -> bool:
+    """In `GET /a/{id}/b*`, a name in braces or a `*` inside stands for one segment, and a last `*` for the rest."""
+    allowed_method, _, template = pattern.partition(" ")
+    wanted, segments = re.sub(r"\{\w*\}", "*", template).split("/"), path.split("/")
+    if template.endswith("*"):
+        segments = segments[: len(wanted)]
+    return (
+        method == allowed_method and len(segments) == len(wanted) and all(map(fnmatchcase, segments, wanted))
+    )
+
+
+def allows_route(permissions: Iterable[str], method: str, path: str) -> bool:
+    return any(route_matches(each[4:], method, path) for each in permissions if each.startswith("api:"))
 
 
 def reaches_outside(permissions: Iterable[str]) -> bool:

@@ -1,13 +1,18 @@
-"""The extensions that are on for a user, and the tools that they bring."""
+"""The extensions that a user has, which of them run, and the tools that they bring."""
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import cast
 from uuid import UUID
 
-from extensions import permissions
+from django.db.models import Q
+
+from extensions import dependencies, permissions
+from extensions.errors import MissingPermission
 from extensions.manifest import Manifest
-from extensions.models import Extension, Release
-from switchboard.core import config, db
+from extensions.models import Extension, Policy, Preference, Release, manifest_of
+from extensions.settings import Settings
+from switchboard.core import config
 from switchboard.core.errors import NotFound
 from tools import offers
 from tools.bridge import BrowserTool
@@ -15,60 +20,145 @@ from tools.protocol import Declaration, Tool
 from tools.schemas import object_root
 
 
-@dataclass(frozen=True, slots=True)
-class Running:
-    release_id: UUID
-    digest: str
-    is_system: bool
+@dataclass(slots=True)
+class Installed:
+    """An extension as one user has it."""
+
+    extension: Extension
+    release: Release
     manifest: Manifest
-    tools: tuple[Declaration, ...]
+    preference: Preference
+    # Why it cannot run, whether or not the user wants it to.
+    problem: str | None = None
+
+    @property
+    def is_switched_on(self) -> bool:
+        return self.extension.is_system or self.preference.is_enabled
+
+    @property
+    def is_running(self) -> bool:
+        return self.is_switched_on and not self.problem
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.manifest, self.extension, self.preference)
+
+    @property
+    def tools(self) -> tuple[Declaration, ...]:
+        return _declarations(self.release.pk, self.release.review == Release.Review.APPROVED)
+
+    def require(self, permission: str) -> None:
+        if permission not in self.manifest.permissions:
+            raise MissingPermission(self.manifest.id, permission)
 
 
-def running_for(user_id: UUID) -> list[Running]:
-    extensions = Extension.objects.filter(is_enabled=True, release__isnull=False).order_by("slug")
-    return [_running(*row) for row in extensions.values_list("release", "is_system")]
+def installed_for(user_id: UUID) -> list[Installed]:
+    """Dependencies come first. Of two with one id, the server's comes before the user's own."""
+    audience = Q(is_system=True) | Q(is_for_everyone=True) | Q(groups__user=user_id)
+    visible = Q(audience, owner=None, is_enabled=True) | Q(owner=user_id)
+    extensions = (
+        Extension.objects.filter(visible, release__isnull=False)
+        .select_related("release")
+        .defer("release__manifest_json")
+    )
+    preferences = {each.extension_id: each for each in Preference.objects.filter(user=user_id)}
+    shared: dict[str, Installed] = {}
+    own: list[Installed] = []
+    for extension in extensions:
+        release = cast(Release, extension.release)
+        preference = preferences.get(extension.pk) or Preference(extension=extension, user_id=user_id)
+        installed = Installed(extension, release, release.manifest, preference)
+        if extension.owner_id:
+            own.append(installed)
+        else:
+            shared[extension.slug] = installed
+    policy = Policy.current().user_installs if own else ""
+    for installed in own:
+        installed.problem = _held_back(installed, policy, shared)
+    return _in_starting_order([*shared.values(), *own])
 
 
-def running_named(user_id: UUID, extension_id: str) -> Running:
-    for running in running_for(user_id):
-        if running.manifest.id == extension_id:
-            return running
+def _held_back(own: Installed, policy: str, shared: dict[str, Installed]) -> str | None:
+    if not own.extension.is_enabled:
+        return "An admin has switched it off."
+    if policy == Policy.UserInstalls.OFF:
+        return "An admin has switched off users' own extensions."
+    if own.extension.slug in shared:
+        return "An extension for the whole server has the same id."
+    if own.release.review == Release.Review.REJECTED:
+        return "An admin has rejected it."
+    if own.release.review != Release.Review.APPROVED and policy == Policy.UserInstalls.REVIEW:
+        return "It awaits an admin's review."
+    return None
+
+
+def _in_starting_order(installed: list[Installed]) -> list[Installed]:
+    wanted = {each.manifest.id: each for each in installed if each.is_running}
+    # The server's are resolved alone first, so that a user's own cannot stand in for their dependencies.
+    problems = dependencies.resolve(
+        {name: each.manifest for name, each in wanted.items() if not each.extension.owner_id}
+    )
+    candidates = {name: each.manifest for name, each in wanted.items() if not problems.get(name)}
+    problems |= dependencies.resolve(candidates)
+    others = sorted((each for each in installed if not each.is_running), key=lambda each: each.manifest.id)
+    for name, problem in problems.items():
+        wanted[name].problem = problem
+    return [*(wanted[name] for name in problems), *others]
+
+
+def running_for(user_id: UUID) -> list[Installed]:
+    return [each for each in installed_for(user_id) if each.is_running]
+
+
+def installed_named(user_id: UUID, extension_id: str) -> Installed:
+    return _named(installed_for(user_id), extension_id)
+
+
+def running_named(user_id: UUID, extension_id: str) -> Installed:
+    return _named(running_for(user_id), extension_id)
+
+
+def _named(installed: list[Installed], extension_id: str) -> Installed:
+    for each in installed:
+        if each.manifest.id == extension_id:
+            return each
     raise NotFound("extension")
 
 
-cached_running = config.Cached(running_for)
+def declarations_for(user_id: UUID) -> list[Declaration]:
+    return [tool for running in running_for(user_id) for tool in running.tools]
 
 
-async def declarations_for(user_id: UUID) -> list[Declaration]:
-    return [tool for running in await cached_running.get(user_id) for tool in running.tools]
-
-
-async def tools_for(user_id: UUID) -> list[Tool]:
-    """What the model may call now. A browser tool counts only while a tab offers it."""
-    if not (declarations := await declarations_for(user_id)):
+def tools_for(user_id: UUID) -> list[Tool]:
+    """What can be called now. A browser tool counts only while a tab offers it."""
+    if not (offered := set().union(*offers.live(user_id).values())):
         return []
-    offered = set().union(*(await db.read(offers.live, user_id)).values())
-    return [BrowserTool(tool) for tool in declarations if (tool.release, tool.name) in offered]
+    return [BrowserTool(tool) for tool in declarations_for(user_id) if (tool.release, tool.name) in offered]
 
 
-@lru_cache(1024)
-def _running(release_id: UUID, is_system: bool) -> Running:
-    """A release never changes, so every user can share one reading of it."""
-    release = Release.objects.get(pk=release_id)
-    manifest = Manifest.model_validate_json(release.manifest)
+_revision = config.Cached[None, int](lambda _: Policy.current().revision)
+
+
+async def revision() -> int:
+    """A number that changes when an admin changes what anyone has."""
+    return await _revision.get(None)
+
+
+@lru_cache(2048)
+def _declarations(release_id: UUID, is_approved: bool) -> tuple[Declaration, ...]:
+    manifest = manifest_of(release_id)
     reaches_outside = permissions.reaches_outside(manifest.permissions)
-    tools = tuple(
+    return tuple(
         Declaration(
             extension=manifest.id,
-            release=release.digest,
+            release=release_id.hex,
             name=tool.name,
             description=tool.description,
             parameters=tool.parameters,
             wire_parameters=object_root(tool.parameters),
             read_only=tool.read_only,
-            needs_approval=reaches_outside and not (tool.read_only and release.approved_at),
+            needs_approval=reaches_outside and not (tool.read_only and is_approved),
             timeout=tool.timeout,
         )
         for tool in manifest.tools
     )
-    return Running(release.pk, release.digest, is_system, manifest, tools)

@@ -5,13 +5,13 @@ from typing import Any
 from channels.routing import URLRouter
 from django.conf import settings
 from django.core.asgi import get_asgi_application
-from django.urls import path, re_path
+from django.urls import re_path
 
 django_application = get_asgi_application()
 
-from chat.api import turns  # noqa: E402
-from chat.gateway import routing as gateway  # noqa: E402
-from switchboard.consumers import EventsConsumer  # noqa: E402
+from switchboard import gate, routing  # noqa: E402
+from switchboard.core.endpoint import Refusal  # noqa: E402
+from switchboard.core.errors import SwitchboardError  # noqa: E402
 
 
 async def refuse_socket(scope: Any, receive: Any, send: Any) -> None:
@@ -23,20 +23,25 @@ def _router(*routes: Any, otherwise: Any) -> URLRouter:
     return URLRouter([*routes, re_path("", otherwise)])
 
 
-sockets = _router(path("ws/events", EventsConsumer.as_asgi()), otherwise=refuse_socket)
-posts = _router(*gateway.urlpatterns, *turns.urlpatterns, otherwise=django_application)
-other_requests = _router(*gateway.urlpatterns, otherwise=django_application)
+sockets = _router(*routing.sockets, otherwise=refuse_socket)
+posts = _router(*routing.any_method, *routing.posts, otherwise=django_application)
+other_requests = _router(*routing.any_method, otherwise=django_application)
+
+
+def _path_below_prefix(path: str) -> str:
+    """Some proxies pass the prefix on, and some strip it."""
+    if f"{path}/".startswith(f"{settings.BASE_PATH}/"):
+        path = path.removeprefix(settings.BASE_PATH)
+    return f"/{path.removeprefix('/')}"
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:
-    # Some proxies pass the prefix on, and some strip it.
-    prefix = settings.BASE_PATH
-    if scope["path"] == prefix:
-        scope["path"] += "/"
-    elif not scope["path"].startswith(f"{prefix}/"):
-        scope["path"] = f"{prefix}/{scope['path'].removeprefix('/')}"
-    scope["root_path"] = prefix
-    router = (
-        sockets if scope["type"] == "websocket" else posts if scope["method"] == "POST" else other_requests
-    )
-    await router(scope, receive, send)
+    path = _path_below_prefix(scope["path"])
+    scope["root_path"], scope["path"] = settings.BASE_PATH, settings.BASE_PATH + path
+    is_socket = scope["type"] == "websocket"
+    handler: Any = sockets if is_socket else posts if scope["method"] == "POST" else other_requests
+    try:
+        await gate.admit(scope, path)
+    except SwitchboardError as error:
+        handler = refuse_socket if is_socket else Refusal(error)
+    await handler(scope, receive, send)

@@ -11,6 +11,7 @@ from chat.turn import actions
 from chat.turn.origin import Origin
 from chat.turn.requests import NewAttempt, NewDecision, NewMessage
 from extensions import registry
+from extensions.calls import ExtensionCalls, InvokeFrame
 from switchboard.accounts.auth import authenticate
 from switchboard.core import bus, config, db, jsonio, routes
 from switchboard.core.endpoint import Consumer
@@ -62,11 +63,12 @@ class EventsConsumer(Consumer):
         except SwitchboardError:
             return await self.send({"type": "websocket.close"})
         self._topic = bus.user_topic(self._caller.user_id)
-        self._extensions = await registry.cached_running.get(self._caller.user_id)
+        self._extensions_revision = await registry.revision()
         self._is_open = True
         async with bus.Subscription(self._topic, bus.THIS_PROCESS) as subscription:
             self._origin = Origin(self._caller, connection=subscription.address)
             self._tab = Tab(self._caller.user_id, subscription.address)
+            self._calls = ExtensionCalls(self._caller.user_id, subscription.address, self._emit)
             await self.send({"type": "websocket.accept"})
             await self._announce_presence("online")
             relay = asyncio.create_task(self._relay_bus(subscription))
@@ -75,6 +77,7 @@ class EventsConsumer(Consumer):
                     await self._on_frame(message.get("text") or message.get("bytes") or "")
             finally:
                 relay.cancel()
+                self._calls.close()
                 await asyncio.wait([relay])
                 await self._tab.close()
                 await self._announce_presence("offline")
@@ -103,7 +106,10 @@ class EventsConsumer(Consumer):
             await actions.retry(self._origin, attempt.message_id, attempt.model)
         elif event == "tool.decide":
             decision = validated(DecisionFrame, data)
-            await actions.decide(self._origin, decision.call_id, decision.decision)
+            if not self._calls.take_decision(decision.call_id, decision.decision):
+                await actions.decide(self._origin, decision.call_id, decision.decision)
+        elif event == "tool.invoke":
+            await self._calls.start(validated(InvokeFrame, data))
         elif event == "tool.offer":
             await self._offer(validated(OfferFrame, data).tools)
         elif event.startswith("tool.result."):
@@ -117,18 +123,17 @@ class EventsConsumer(Consumer):
 
     async def _offer(self, offered: list[OfferedTool]) -> None:
         names = {(tool.extension, tool.name) for tool in offered}
-        # Not from the cache: a command may have installed the extension a moment ago.
-        running = await db.read(registry.running_for, self._caller.user_id)
-        tools = [tool for each in running for tool in each.tools if (tool.extension, tool.name) in names]
+        declared = await db.read(registry.declarations_for, self._caller.user_id)
+        tools = [tool for tool in declared if (tool.extension, tool.name) in names]
         await self._tab.offer(tools)
         accepted = [{"extension": tool.extension, "name": tool.name} for tool in tools]
-        await self._send_event(bus.event("tool.offered", {"tools": accepted}))
+        await self._emit("tool.offered", {"tools": accepted})
 
     async def _refuse(self, frame: Frame | None, error: SwitchboardError) -> None:
         data = frame.data if frame else {}
         subject = data.get("id") or data.get("message_id") or data.get("callId")
         refusal = {**error.body(), "event": frame.event if frame else None, "id": subject}
-        await self._send_event(bus.event("error", refusal))
+        await self._emit("error", refusal)
 
     # From the bus
 
@@ -153,10 +158,9 @@ class EventsConsumer(Consumer):
             case "signed.out" if envelope["session"] == self._caller.session:
                 await self._sign_out()
             case "config.changed" if await self._is_still_signed_in():
-                extensions = await registry.cached_running.get(self._caller.user_id)
-                if extensions != self._extensions:
-                    self._extensions = extensions
-                    await self._send_event(bus.event("extension.changed", {}))
+                if (revision := await registry.revision()) != self._extensions_revision:
+                    self._extensions_revision = revision
+                    await self._emit("extension.changed", {})
 
     # Both ways
 
@@ -172,6 +176,9 @@ class EventsConsumer(Consumer):
     async def _sign_out(self) -> None:
         self._is_open = False
         await self.send({"type": "websocket.close", "code": SIGNED_OUT})
+
+    async def _emit(self, event: str, data: JsonObject) -> None:
+        await self._send_event(bus.event(event, data))
 
     async def _send_event(self, envelope: bus.Envelope) -> None:
         if self._is_open:

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import uvloop
@@ -24,7 +24,7 @@ from chat.providers import catalog  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
 from switchboard.asgi import application  # noqa: E402
 from switchboard.core import config, jsonio  # noqa: E402
-from switchboard.core.background import keep_beating, spawn  # noqa: E402
+from switchboard.core.background import Duty, keep_beating, spawn  # noqa: E402
 from switchboard.core.errors import TooLarge  # noqa: E402
 from tools import offers  # noqa: E402
 
@@ -59,7 +59,9 @@ class BoundedRequest(http_protocol.WebRequest):
 
 
 class Server(server.Server):
-    def __init__(self, host: str, port: int, on_listening: Callable[[int], None]) -> None:
+    def __init__(
+        self, host: str, port: int, duties: Sequence[Duty], on_listening: Callable[[int], None]
+    ) -> None:
         (endpoint,) = build_endpoint_description_strings(host=host, port=port)
         super().__init__(
             application,
@@ -69,6 +71,7 @@ class Server(server.Server):
             websocket_max_message_size=settings.MAX_FRAME_BYTES,
             websocket_max_frame_size=settings.MAX_FRAME_BYTES,
         )
+        self._duties = duties
         self._on_listening = on_listening
         self._listen_failure = ""
 
@@ -106,7 +109,7 @@ class Server(server.Server):
         connections.close_all()
         # What is loaded by now stays for good, and collections that scan it would stall every stream.
         gc.freeze()
-        asyncio.get_event_loop().call_soon(_start_duties)
+        asyncio.get_event_loop().call_soon(_start_duties, self._duties)
 
 
 @transaction.atomic
@@ -116,7 +119,7 @@ def _clear_up_after_last_process() -> None:
     offers.withdraw_all()
 
 
-def _start_duties() -> None:
-    spawn(keep_beating(live.beat, config.beat, offers.beat))
+def _start_duties(others: Sequence[Duty]) -> None:
+    spawn(keep_beating(live.beat, config.beat, offers.beat, *others))
     spawn(live.listen_for_stops())
     threading.Thread(target=catalog.warm_up, name="warm-up", daemon=True).start()

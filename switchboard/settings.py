@@ -193,7 +193,7 @@ SPECTACULAR_SETTINGS = {
     "SERVERS": [{"url": BASE_PATH or "/"}],
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "PREPROCESSING_HOOKS": ["chat.api.turns.add_to_schema"],
+    "PREPROCESSING_HOOKS": ["switchboard.routing.add_to_schema"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},

@@ -9,7 +9,8 @@ api: list[URLPattern | URLResolver] = [
     path("", include("switchboard.accounts.api")),
     path("", include("chat.api.conversations")),
     path("", include("chat.api.providers")),
-    path("", include("extensions.api")),
+    path("", include("extensions.api.personal")),
+    path("", include("extensions.api.admin")),
     path("schema", SpectacularAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api_docs"),
 ]

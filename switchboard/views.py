@@ -15,7 +15,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from chat.api.conversations import first_page_of_conversations
-from extensions.api import describe_extensions
+from extensions.api.shapes import describe_running
+from extensions.models import Policy
 from switchboard.accounts.api import UserSerializer
 from switchboard.accounts.auth import user_of
 from switchboard.core.errors import NotFound
@@ -39,7 +40,8 @@ def _render_page(request: HttpRequest) -> HttpResponse:
         "user": UserSerializer(user).data,
         "models": list_models(user.pk),
         "conversations": first_page_of_conversations(request),
-        "extensions": describe_extensions(user.pk),
+        "extensions": describe_running(user.pk),
+        "user_installs": Policy.current().user_installs,
     }
     return render(request, "page.html", {"boot": boot})
 

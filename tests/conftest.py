@@ -33,7 +33,7 @@ django.setup()
 
 from django.contrib.auth.hashers import make_password  # noqa: E402
 
-from extensions.install import install  # noqa: E402
+from extensions.governance import install  # noqa: E402
 from extensions.models import Extension  # noqa: E402
 from extensions.package import read_path  # noqa: E402
 from switchboard.accounts.models import User  # noqa: E402
@@ -122,16 +122,13 @@ def model(admin):
 
 
 @pytest.fixture
-def extension(admin, tmp_path):
+def extension(server, tmp_path):
     """Installs an extension for everyone, from a script and manifest fields, and returns its id."""
     installed = []
 
     def add(script="", **fields):
         release = install(read_path(write_package(tmp_path, script, **fields)))
         installed.append(release.extension.slug)
-        # A change through the API empties the server's caches now, where ours would wait for its beat.
-        token = ok(admin.post("tokens", json={"name": "Spare"}))
-        ok(admin.delete(f"tokens/{token['id']}"))
         return installed[-1]
 
     yield add

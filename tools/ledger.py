@@ -1,18 +1,22 @@
 """A call's row moves pending → approved → running → done by conditional update, so it runs at most once."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import Q
+from django.utils import timezone
 
 from switchboard.core.errors import Conflict, NotFound
 from tools.models import Call, Grant, Outcome
-from tools.protocol import CallStatus, Decision
+from tools.protocol import CallStatus, Decision, Tool
+
+DENIED = "The user denied this call, so it did not run."
 
 Grants = dict[tuple[str, str], Decision]
 
 
-def grants_for(user_id: UUID, conversation_id: UUID) -> Grants:
+def grants_for(user_id: UUID, conversation_id: UUID | None) -> Grants:
     """The standing decisions that hold in this chat, by release and tool."""
     grants = Grant.objects.filter(Q(conversation_id=conversation_id) | Q(conversation_id=None), user=user_id)
     return {(g.release, g.tool): Decision.CHAT if g.conversation_id else Decision.ALWAYS for g in grants}
@@ -22,8 +26,27 @@ def forget_grants(user_id: UUID, conversation_id: UUID) -> None:
     Grant.objects.filter(user=user_id, conversation_id=conversation_id).delete()
 
 
+def new_call(call_id: str, user_id: UUID, tool: Tool) -> Call:
+    declared = tool.declaration
+    return Call(
+        id=call_id,
+        user_id=user_id,
+        extension=declared.extension,
+        release=declared.release,
+        tool=declared.name,
+        location=tool.location,
+    )
+
+
 def record(calls: Collection[Call]) -> None:
     Call.objects.bulk_create(calls)
+
+
+def has_approved_call_running(user_id: UUID, release: str) -> bool:
+    running = Call.objects.filter(user=user_id, release=release, status=CallStatus.RUNNING)
+    # No tool may run longer, so an older row was left by a crash.
+    recent = running.filter(started_at__gt=timezone.now() - timedelta(hours=1))
+    return recent.exclude(decision="").exists()
 
 
 def call_for(user_id: UUID, call_id: UUID) -> Call:
@@ -48,7 +71,7 @@ def decide(call: Call, decision: Decision) -> None:
 def start(call_id: str, release: str) -> bool:
     """Claim the one run of a call. An approval holds only for the release that it was given to."""
     approved = Call.objects.filter(pk=call_id, status=CallStatus.APPROVED, release=release)
-    return bool(approved.update(status=CallStatus.RUNNING))
+    return bool(approved.update(status=CallStatus.RUNNING, started_at=timezone.now()))
 
 
 def finish(call_id: str, outcome: Outcome, duration_ms: int | None) -> None:

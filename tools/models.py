@@ -17,8 +17,10 @@ class Call(models.Model):
 
     id = models.UUIDField(primary_key=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    conversation_id = models.UUIDField()
-    message_id = models.UUIDField()
+    # A model's call has these two, and an extension's call has a caller.
+    conversation_id = models.UUIDField(null=True)
+    message_id = models.UUIDField(null=True)
+    caller = models.CharField(max_length=100, blank=True)
     extension = models.CharField(max_length=100)
     release = models.CharField(max_length=64)
     tool = models.CharField(max_length=128)
@@ -28,6 +30,12 @@ class Call(models.Model):
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
     duration_ms = models.IntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    started_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["user", "release"], condition=models.Q(status="running"), name="running")
+        ]
 
     def __str__(self) -> str:
         return f"{self.extension}: {self.tool}"
@@ -51,7 +59,7 @@ class Offer(models.Model):
     connection = models.CharField(primary_key=True, max_length=100)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     process = models.UUIDField()
-    # Pairs of a release's digest and a tool's name.
+    # Pairs of a release's id and a tool's name.
     tools = models.JSONField()
     offered_at = models.DateTimeField()
     expires_at = models.DateTimeField()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from switchboard.core import bus, db
 from tools.models import Offer
 
-# A release's digest and a tool's name.
+# A release's id and a tool's name.
 ToolKey = tuple[str, str]
 
 LIFETIME = timedelta(seconds=45)

@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from tools.ledger import Grants
+from tools.models import Outcome
 from tools.names import names_for
 from tools.protocol import Decision, Invocation, Tool, ToolError, ToolSpec
 
@@ -42,20 +45,28 @@ class Toolbox:
         return self._grants.get((tool.declaration.release, tool.declaration.name))
 
 
-async def run(tool: Tool, invocation: Invocation) -> str:
-    """Return the text that the model will read. Every failure is a ToolError."""
+@dataclass(frozen=True, slots=True)
+class Result:
+    text: str
+    outcome: Outcome
+    duration_ms: int
+
+
+async def run(tool: Tool, invocation: Invocation) -> Result:
+    """However it goes, there is text for the model to read."""
+    started, outcome = time.monotonic(), Outcome.ERROR
     limit = tool.declaration.timeout
     try:
         async with asyncio.timeout(limit):
-            result = await tool.run(invocation)
+            text, outcome = await tool.run(invocation), Outcome.OK
     except TimeoutError:
-        raise ToolError(f"The tool timed out after {limit:g} s. It may still have run.") from None
+        text = f"The tool timed out after {limit:g} s. It may still have run."
     except ToolError as error:
-        raise ToolError(_cut(str(error))) from None
-    except Exception as error:
+        text = str(error)
+    except Exception:
         logger.exception("Tool %s of %s failed", tool.declaration.name, tool.declaration.extension)
-        raise ToolError("The server failed while running this tool. It may still have run.") from error
-    return _cut(result)
+        text = "The server failed while running this tool. It may still have run."
+    return Result(_cut(text), outcome, round((time.monotonic() - started) * 1000))
 
 
 def _cut(text: str) -> str:

@@ -1,5 +1,8 @@
 """A tool's parameters: checked at install, reshaped for providers, and enforced on each call."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -15,6 +18,8 @@ from switchboard.core.errors import InvalidJson
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import ToolError
 
+CHECK_SECONDS = 0.1
+
 # Providers refuse these at the root of a schema.
 COMBINERS = ("allOf", "anyOf", "oneOf")
 NOT_AT_ROOT = {"$ref", "$schema", "not", "enum", "const", *COMBINERS}
@@ -29,6 +34,8 @@ def check_schema(schema: JsonObject) -> JsonObject:
         object_root(schema)
     except SchemaError as error:
         raise ValueError(f"not a valid JSON Schema at {error.json_path}: {error.message}") from None
+    except (AttributeError, TypeError):
+        raise ValueError("a $ref points at something that is not a schema") from None
     except Unresolvable as error:
         raise ValueError(f"$ref {error.ref} does not point into this schema") from None
     kinds = schema.get("type", "object")
@@ -80,11 +87,33 @@ def check_arguments(schema: JsonObject, args: JsonObject) -> None:
     # An empty registry stops jsonschema from fetching a remote $ref.
     validator = _dialect(schema)(schema, registry=Registry())
     try:
-        problems = [f"{e.json_path}: {e.message[:300]}" for e in islice(validator.iter_errors(args), 5)]
-    except (Unresolvable, RecursionError):
-        raise ToolError("This tool's schema has a $ref that leads nowhere, so it cannot be called.") from None
+        with _cpu_limit(CHECK_SECONDS):
+            problems = [f"{e.json_path}: {e.message[:300]}" for e in islice(validator.iter_errors(args), 5)]
+    except TimeoutError:
+        raise ToolError("Checking these arguments against the tool's schema took too long.") from None
+    except Exception as error:
+        raise ToolError("This tool's schema cannot be applied: a $ref or pattern in it is broken.") from error
     if problems:
         raise ToolError(f"The arguments do not fit the tool's schema. {'; '.join(problems)}")
+
+
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    """A stranger's schema can hold a pattern that backtracks for ever, which only a signal interrupts.
+
+    Signals reach the main thread alone, and that is where the event loop runs.
+    """
+
+    def expire(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGVTALRM, expire)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def _dialect(schema: JsonObject) -> type[Validator]:

@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from django.db.models import QuerySet
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -47,7 +46,7 @@ class LatestFirst(Pagination):
 
 
 def _tell_tabs(request: Request, event: str, data: JsonObject) -> None:
-    async_to_sync(bus.publish)(bus.user_topic(user_of(request).pk), bus.event(event, data))
+    bus.publish_on_commit(bus.user_topic(user_of(request).pk), bus.event(event, data))
 
 
 class Conversations(generics.ListCreateAPIView[Conversation]):

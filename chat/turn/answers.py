@@ -17,7 +17,6 @@ from tools.protocol import OPEN_STATUSES, CallStatus, Decision
 
 LEASE = timedelta(seconds=10)
 
-DENIED = "The user denied this call, so it did not run."
 NOT_RUN = "The turn ended before this call ran."
 OUTCOME_UNKNOWN = "Outcome unknown: the turn ended while this call was running."
 
@@ -105,8 +104,8 @@ def request_stop(user_id: UUID, message_id: UUID) -> tuple[Message, bool]:
 def decide(user_id: UUID, call_id: UUID, decision: Decision) -> Message:
     """Record a decision. The last one of a round takes the lease, for the caller to resume the turn."""
     call = ledger.call_for(user_id, call_id)
-    answer = answer_for(user_id, call.message_id, lock=True)
-    if answer.status != Status.AWAITING_APPROVAL:
+    answer = answer_for(user_id, call.message_id, lock=True) if call.message_id else None
+    if not answer or answer.status != Status.AWAITING_APPROVAL:
         raise Conflict("This call no longer awaits a decision.")
     _apply(decision, call, answer)
     if not answer.calls(CallStatus.PENDING):
@@ -132,7 +131,7 @@ def _apply(decision: Decision, call: Call, answer: Message) -> None:
     (part,) = (part for part in answer.calls(CallStatus.PENDING) if part.id == str(call.pk))
     part.status, part.decision = CallStatus.APPROVED, decision
     if decision == Decision.DENY:
-        part.settle(DENIED, is_error=True)
+        part.settle(ledger.DENIED, is_error=True)
 
 
 def _leave_streaming(answer: Message, status: Status, error: SwitchboardError | None = None) -> None:

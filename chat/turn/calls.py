@@ -1,7 +1,6 @@
 """Takes a model's tool calls through checking, approval and running, keeping message and ledger in step."""
 
 import asyncio
-import time
 from functools import partial
 from uuid import uuid4
 
@@ -76,25 +75,14 @@ class Calls:
     async def _invoke(self, call: ToolCall, tool: Tool) -> Outcome:
         args = schemas.read_arguments(call.arguments)
         invocation = Invocation(call.id, args, self._origin.caller.user_id, self._origin.connection)
-        started = time.monotonic()
-        try:
-            call.settle(await router.run(tool, invocation), is_error=False)
-        except ToolError as error:
-            call.settle(str(error), is_error=True)
-        call.duration_ms = round((time.monotonic() - started) * 1000)
-        return Outcome.ERROR if call.is_error else Outcome.OK
+        result = await router.run(tool, invocation)
+        call.settle(result.text, is_error=result.outcome == Outcome.ERROR)
+        call.duration_ms = result.duration_ms
+        return result.outcome
 
     def _record_of(self, call: ToolCall, tool: Tool) -> Call:
-        return Call(
-            id=call.id,
-            user_id=self._origin.caller.user_id,
-            conversation_id=self._draft.answer.conversation_id,
-            message_id=self._draft.answer.pk,
-            extension=tool.declaration.extension,
-            release=tool.declaration.release,
-            tool=tool.declaration.name,
-            location=tool.location,
-            status=call.status,
-            decision=call.decision or "",
-            outcome=Outcome.NOT_RUN if call.is_error else "",
-        )
+        record = ledger.new_call(call.id, self._origin.caller.user_id, tool)
+        record.conversation_id, record.message_id = self._draft.answer.conversation_id, self._draft.answer.pk
+        record.status, record.decision = call.status, call.decision or ""
+        record.outcome = Outcome.NOT_RUN if call.is_error else ""
+        return record

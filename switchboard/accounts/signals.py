@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.contrib.auth.signals import user_logged_out
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
@@ -27,4 +26,4 @@ def token_deleted(**_: Any) -> None:
 @receiver(user_logged_out)
 def user_signed_out(request: HttpRequest, user: User | None, **_: Any) -> None:
     if user and (key := request.session.session_key):
-        async_to_sync(bus.publish)(bus.user_topic(user.pk), {"type": "signed.out", "session": digest_of(key)})
+        bus.publish_on_commit(bus.user_topic(user.pk), {"type": "signed.out", "session": digest_of(key)})

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Duty = Callable[[], Awaitable[None]]
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
-async def keep_beating(*duties: Callable[[], Awaitable[None]]) -> None:
+async def keep_beating(*duties: Duty) -> None:
     """Do each duty once a second, for as long as the process lives."""
     while True:
         pause = spawn(asyncio.sleep(BEAT_SECONDS))

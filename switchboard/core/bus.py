@@ -7,7 +7,9 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Self, cast
 
+from asgiref.sync import async_to_sync
 from channels.layers import BaseChannelLayer, get_channel_layer
+from django.db import transaction
 
 from switchboard.core import jsonio
 
@@ -38,6 +40,11 @@ async def publish(topic: str, envelope: Envelope) -> None:
         await _layer().group_send(topic, envelope)
     except Exception:
         logger.exception("The bus lost a message for %s", topic)
+
+
+def publish_on_commit(topic: str, envelope: Envelope) -> None:
+    """For a synchronous view. asgiref takes the publishing back to the server's event loop."""
+    transaction.on_commit(lambda: async_to_sync(publish)(topic, envelope), robust=True)
 
 
 async def send(address: str, envelope: Envelope) -> None:

@@ -13,10 +13,12 @@ class Command(BaseCommand):
     """A command that works on a new data folder, and reports a refusal in one line."""
 
     requires_system_checks = []
+    needs_database = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            _migrate()
+            if self.needs_database:
+                _migrate()
             return super().execute(*args, **options)
         except SwitchboardError as error:
             raise CommandError(error.message) from None

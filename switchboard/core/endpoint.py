@@ -103,3 +103,13 @@ class Endpoint(Consumer):
 
     async def _end(self, body: bytes) -> None:
         await self.base_send({"type": "http.response.body", "body": body})
+
+
+class Refusal(Endpoint):
+    """Answers any request with one error."""
+
+    def __init__(self, error: SwitchboardError) -> None:
+        self._error = error
+
+    async def _respond(self, body: bytes) -> None:
+        await self._fail(self._error)

@@ -59,6 +59,11 @@ class Conflict(SwitchboardError):
     status = 409
 
 
+class BadGateway(SwitchboardError):
+    code = "bad_gateway"
+    status = 502
+
+
 class TooLarge(SwitchboardError):
     code = "too_large"
     status = 413

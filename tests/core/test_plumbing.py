@@ -2,7 +2,6 @@ import asyncio
 import json
 import threading
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from channels.layers import get_channel_layer
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 
 from chat.models import Conversation
 from switchboard.core import bus, db, jsonio, secrets
+from tests.support.loop import run
 
 texts = st.text(st.characters(exclude_categories=()) | st.sampled_from("\0\ud83d\ude00"))
 values = st.recursive(
@@ -19,12 +19,6 @@ values = st.recursive(
     lambda inner: st.lists(inner) | st.dictionaries(texts, inner),
     max_leaves=20,
 )
-
-
-def run(coroutine):
-    """On a thread of its own, since Playwright may have a loop running on this one."""
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, coroutine).result()
 
 
 @given(values)

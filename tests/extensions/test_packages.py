@@ -10,19 +10,10 @@ from hypothesis import strategies as st
 from extensions.errors import InvalidPackage
 from extensions.manifest import Manifest, read_manifest
 from extensions.package import read_path, read_zip
-from tests.support.packages import manifest, write_package
+from tests.support.packages import manifest, write_package, zipped
 
 MANIFEST = json.dumps(manifest(id="sample", name="Café"), indent=2, ensure_ascii=False)
 FILES = {"manifest.json": MANIFEST, "main.js": "// é"}
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    buffer.seek(0)
-    return buffer
 
 
 def link(name):
@@ -117,17 +108,41 @@ def test_every_problem_is_reported_at_once_with_its_path():
 @pytest.mark.parametrize(
     ("fields", "told"),
     [
-        ({"hooks": {"chat.message.send": {}}}, "need the permission events:chat.message.send"),
+        ({"hooks": {"chat.message.send": {}}}, "needs the permission events:chat.message.send"),
         ({"tools": [{"name": "a"}, {"name": "a"}]}, "a is declared more than once"),
         ({"tools": [{"name": "a", "tier": "sidecar"}]}, "own tier"),
         ({"tools": [{"name": "a", "parameters": {"$ref": "#/nowhere"}}]}, "does not point into"),
         ({"api": 2}, "api"),
+        ({"permissions": ["net:github"]}, "permissions[0]: github is not in connections"),
+        ({"permissions": ["tools:other"]}, "permissions[0]: other is not in dependencies"),
+        ({"dependencies": {"other": "latest"}}, "dependencies.other: must be a range"),
+        ({"settings": {"n": {"type": "number", "default": "1"}}}, "settings.n: the default must be a number"),
+        ({"settings": {"c": {"type": "choice"}}}, "needs at least one"),
+        ({"settings": {"key": {"type": "secret", "default": "sk"}}}, "cannot have a default"),
+        (
+            {"connections": {"c": {"url": "ftp://host.test", "allow": ["GET /"]}}},
+            "connections.c.url: must be",
+        ),
+        ({"connections": {"c": {"url_setting": "where", "allow": ["GET /"]}}}, "connections.c.url_setting"),
+        (
+            {
+                "settings": {"where": {"type": "string"}, "key": {"type": "secret", "scope": "admin"}},
+                "connections": {"c": {"url_setting": "where", "secret": "key", "allow": ["GET /"]}},
+            },
+            "could send the admin's secret anywhere",
+        ),
     ],
 )
 def test_a_manifest_must_agree_with_itself(fields, told):
     (problem,) = problems(**fields)
 
     assert told in problem
+
+
+def test_problems_between_fields_come_with_those_inside_them():
+    found = problems(version="one", hooks={"chat.message.send": {}}, tools=[{"name": "a"}, {"name": "a"}])
+
+    assert [line.split(":")[0] for line in found] == ["version", "tools", "hooks.chat.message.send"]
 
 
 words = st.sampled_from(

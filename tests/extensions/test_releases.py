@@ -2,14 +2,11 @@ import shutil
 
 import pytest
 
-from extensions import install
+from extensions import governance
 from extensions.models import Extension
+from switchboard.core.errors import Conflict
 from tests.support.client import ok, refusal
-from tests.support.packages import write_package
-
-
-def listed(user, extension_id):
-    return next((each for each in ok(user.get("extensions"))["results"] if each["id"] == extension_id), None)
+from tests.support.packages import listed, write_package
 
 
 def test_a_command_installs_and_updates_without_a_restart(server, user, extension, tmp_path):
@@ -48,6 +45,16 @@ def test_an_asset_opened_directly_can_run_nothing(user, extension):
     assert (headers["content-type"], headers["x-content-type-options"]) == ("image/svg+xml", "nosniff")
 
 
+def test_only_what_may_run_in_the_page_is_served_as_a_script(user, extension):
+    sandboxed, trusted = extension(), extension(permissions=["page:full"])
+
+    kinds = [
+        user.get(f"extensions/{each}/assets/main.js").headers["content-type"] for each in (sandboxed, trusted)
+    ]
+
+    assert kinds == ["text/plain; charset=utf-8", "text/javascript; charset=utf-8"]
+
+
 def test_a_disabled_extension_looks_like_a_missing_one(user, extension):
     extension_id = extension(tools=[{"name": "t"}])
     Extension.objects.filter(slug=extension_id).update(is_enabled=False)
@@ -71,8 +78,10 @@ def bundle(server, tmp_path, monkeypatch):
     """Seeds as if a new version of Switchboard had shipped this version of an extension."""
 
     def ship(version):
-        monkeypatch.setattr(install, "BUNDLED", write_package(tmp_path, id="shipped", version=version).parent)
-        install.seed_bundled()
+        monkeypatch.setattr(
+            governance, "BUNDLED", write_package(tmp_path, id="shipped", version=version).parent
+        )
+        governance.seed_bundled()
         return Extension.objects.get(slug="shipped")
 
     yield ship
@@ -84,6 +93,11 @@ def test_seeding_updates_and_keeps_admins_choices(bundle, extension):
 
     updated = bundle("1.1.0")
     assert (updated.release.version, updated.is_enabled) == ("1.1.0", False)
+
+    governance.approve(updated.releases.get(version="1.0.0"), "someone")
+    assert bundle("1.1.0").release.version == "1.0.0"
+    with pytest.raises(Conflict):
+        governance.uninstall(updated, "someone")
 
     extension(id="shipped", version="9.0.0")
     assert bundle("1.2.0").release.version == "9.0.0"

@@ -28,11 +28,13 @@ def free_port():
 
 
 class Server:
-    def __init__(self, folder, *, program=(sys.executable, ROOT / "manage.py"), port=0, **environment):
+    def __init__(
+        self, folder, *, program=(sys.executable, ROOT / "manage.py"), port=0, arguments=(), **environment
+    ):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = self.folder / "data"
-        self.program, self.port = list(program), port
+        self.program, self.port, self.arguments = list(program), port, arguments
         ours = ("SWITCHBOARD_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.environment = {**inherited, "SWITCHBOARD_DATA_DIR": str(self.data_dir), **environment}
@@ -42,7 +44,7 @@ class Server:
     def start(self):
         """Start, or start again on the same port."""
         with self._log.open("w") as log:
-            command = [*self.program, "serve", "--port", str(self.port)]
+            command = [*self.program, "serve", "--port", str(self.port), *self.arguments]
             self.process = subprocess.Popen(
                 command, env=self.environment, cwd=self.folder, stdout=log, stderr=subprocess.STDOUT
             )

@@ -63,6 +63,26 @@ def test_the_provider_gets_an_object_root(user, extension, model, schema, proper
     assert not {"$ref", "anyOf", "oneOf", "allOf"} & root.keys()
 
 
+DOUBLING = {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(60)} | {"60": {}}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"properties": {"a": {"pattern": "^(a+)+$"}}},
+        {"properties": {"a": {"$ref": "#/$defs/0"}}, "$defs": DOUBLING},
+    ],
+    ids=["backtracking", "doubling"],
+)
+def test_a_schema_cannot_hang_the_server(user, extension, schema):
+    tab = user.socket()
+    tab.offer(extension(tools=[{"name": "t", "parameters": schema}]), "t")
+
+    answer = tab.ending(tab.ask(f'call t {{"a": "{"a" * 100}!"}}'))
+
+    assert "took too long" in answer["parts"][0]["result"]
+
+
 def test_a_remote_ref_is_never_fetched():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)

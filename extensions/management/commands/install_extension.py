@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from extensions.install import install
+from extensions.governance import audience_of, install
 from extensions.package import read_path
 from switchboard.core import commands
 
@@ -15,5 +15,9 @@ class Command(commands.Command):
 
     def handle(self, *, path: Path, **_: Any) -> None:
         release = install(read_path(Path(path)))
-        note = "" if release.extension.is_enabled else " It is switched off in the admin."
-        self.stdout.write(f"Installed {release.extension} {release}.{note}")
+        state = (
+            f"Audience: {audience_of(release.extension)}"
+            if release.extension.is_enabled
+            else "It is disabled"
+        )
+        self.stdout.write(f"Installed {release.extension} {release}. {state}; change that in the admin.")

@@ -1,6 +1,6 @@
 from typing import Any
 
-from extensions.install import seed_bundled
+from extensions.governance import seed_bundled
 from switchboard.core import commands
 
 

@@ -1,0 +1,1 @@
+from extensions.admin import extensions, records, releases  # noqa: F401

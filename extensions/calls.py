@@ -1,0 +1,77 @@
+"""`ctx.tools.call`: an extension calls a dependency's tool, through the router."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from uuid import UUID, uuid4
+
+from pydantic import BaseModel, Field
+
+from extensions import registry
+from switchboard.core import db
+from switchboard.core.errors import Conflict, NotFound
+from switchboard.core.jsonio import JsonObject
+from tools import direct
+from tools.protocol import Decision, Invocation, Tool, ToolError
+
+MAX_AT_ONCE = 32
+
+
+class InvokeFrame(BaseModel):
+    id: str = Field(max_length=100)
+    caller: str
+    extension: str
+    tool: str
+    args: JsonObject = {}
+
+
+class ExtensionCalls:
+    """The calls that one tab's extensions have open. Only that tab is asked to approve them."""
+
+    def __init__(
+        self, user_id: UUID, connection: str, send: Callable[[str, JsonObject], Awaitable[None]]
+    ) -> None:
+        self._user_id, self._connection, self._send = user_id, connection, send
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._decisions: dict[str, asyncio.Future[Decision]] = {}
+
+    async def start(self, frame: InvokeFrame) -> None:
+        if len(self._tasks) >= MAX_AT_ONCE:
+            raise Conflict(f"A tab may have {MAX_AT_ONCE} tool calls open at once.")
+        tool = await db.read(self._permitted_tool, frame)
+        self._tasks.add(task := asyncio.create_task(self._call(tool, frame)))
+        task.add_done_callback(self._tasks.discard)
+
+    def take_decision(self, call_id: UUID, decision: Decision) -> bool:
+        """Return whether the call is one of these."""
+        if waiting := self._decisions.pop(str(call_id), None):
+            waiting.set_result(decision)
+        return waiting is not None
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def _permitted_tool(self, frame: InvokeFrame) -> Tool:
+        registry.running_named(self._user_id, frame.caller).require(f"tools:{frame.extension}")
+        for tool in registry.tools_for(self._user_id):
+            if (tool.declaration.extension, tool.declaration.name) == (frame.extension, frame.tool):
+                return tool
+        raise NotFound(f"tool {frame.tool} on offer from {frame.extension}")
+
+    async def _call(self, tool: Tool, frame: InvokeFrame) -> None:
+        invocation = Invocation(str(uuid4()), frame.args, self._user_id, self._connection)
+        try:
+            ask = partial(self._ask, invocation.id, frame)
+            outcome = {"result": await direct.call_tool(tool, invocation, caller=frame.caller, ask=ask)}
+        except ToolError as error:
+            outcome = {"error": str(error)}
+        await self._send("tool.invoked", {"id": frame.id, **outcome})
+
+    async def _ask(self, call_id: str, frame: InvokeFrame) -> Decision:
+        self._decisions[call_id] = decision = asyncio.get_running_loop().create_future()
+        try:
+            await self._send("tool.approval", {"callId": call_id, **frame.model_dump()})
+            return await decision
+        finally:
+            self._decisions.pop(call_id, None)

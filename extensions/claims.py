@@ -1,0 +1,99 @@
+"""What a manifest asks for, in the plain words of the consent prompt and the review page.
+
+Two releases ask for the same exactly when their sentences are the same.
+"""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from extensions import permissions
+from extensions.manifest import Manifest
+
+PLAIN_WORDS = {
+    "page:full": "Runs in the page itself, outside the sandbox, and can do anything that you can do here",
+    "chat:read": "Reads all your chats",
+    "chat:send": "Sends messages as you, and can change a chat's model and system prompt",
+    "chat:complete": "Asks models its own questions, counted as your usage",
+    "storage:local": "Keeps its own data in this browser",
+    "storage:user": "Keeps its own data in your account",
+    "dom:frame": "Shows its own web pages in a frame, which can leak what it shows",
+    "dom:message": "Draws inside messages, and reads the parts that it draws",
+}
+WARNING = "It can read what you write, and it has a way to send that elsewhere. Use it only if you trust its author."
+
+
+def claims_of(manifest: Manifest) -> list[str]:
+    sentences = [each for permission in manifest.permissions for each in _of_permission(permission, manifest)]
+    return list(dict.fromkeys([*sentences, *_of_declarations(manifest)]))
+
+
+def added_claims(manifest: Manifest, before: Manifest | None) -> list[str]:
+    had = set(claims_of(before)) if before else set()
+    return [claim for claim in claims_of(manifest) if claim not in had]
+
+
+def warning_for(manifest: Manifest) -> str | None:
+    granted = manifest.permissions
+    reads = manifest.tools or manifest.surfaces or {"page:full", "chat:read", "dom:message"} & set(granted)
+    hears_chat = any(_overlaps(each, "events:chat.*") for each in granted)
+    way_out = permissions.reaches_outside(granted) or any(
+        each.startswith(("dom:frame", "tools:")) for each in granted
+    )
+    return WARNING if (reads or hears_chat) and way_out else None
+
+
+def _overlaps(pattern: str, other: str) -> bool:
+    return fnmatchcase(pattern, other) or fnmatchcase(other, pattern)
+
+
+def _of_permission(permission: str, manifest: Manifest) -> Iterator[str]:
+    kind, _, subject = permission.partition(":")
+    if permission in PLAIN_WORDS:
+        yield PLAIN_WORDS[permission]
+    elif kind == "events":
+        if _overlaps(subject, "chat.*"):
+            yield "Reads your messages"
+        yield f"Hears and publishes the events {subject}"
+    elif kind == "dom":
+        yield f"Draws in the page, in {subject}"
+    elif kind == "tools":
+        yield f"Calls the tools of {subject}"
+    elif kind == "api":
+        yield f"Calls this server as you: {subject}"
+    elif kind == "net":
+        yield from _of_connection(subject, manifest)
+
+
+def _of_connection(name: str, manifest: Manifest) -> Iterator[str]:
+    connection = manifest.connections[name]
+    address = connection.url
+    if connection.url_setting:
+        setting = manifest.settings[connection.url_setting]
+        default = f", at first {setting.default}" if setting.default else ""
+        address = f"the address in the {setting.scope} setting {connection.url_setting}{default}"
+    yield from (f"Sends data to {address}: {route}" for route in connection.allow)
+    if connection.secret:
+        whose = "an admin's" if manifest.settings[connection.secret].scope == "admin" else "your"
+        yield f"Has {whose} secret {connection.secret} sent to {address}, as {connection.secret_header}"
+    yield from (f"Sends {address} the header {header}: {text}" for header, text in connection.headers.items())
+
+
+def _of_declarations(manifest: Manifest) -> Iterator[str]:
+    if any(
+        _overlaps(event, "chat.message.send") and not hook.is_async for event, hook in manifest.hooks.items()
+    ):
+        yield "Can change or block what you send"
+    yield from (
+        f"Can change or block the events {event}"
+        for event, hook in manifest.hooks.items()
+        if not hook.is_async
+    )
+    for surface in manifest.surfaces:
+        opening = ", opened by default" if surface.default else ""
+        yield f"Adds the mode {surface.id}{opening}, which takes over {', '.join(surface.regions)}"
+    if manifest.tools:
+        yield "Its tools see what the model passes them, and can influence it"
+    if permissions.reaches_outside(manifest.permissions):
+        for tool in manifest.tools:
+            if tool.read_only:
+                yield f"Says that {tool.name} is read-only, so that it runs unasked once an admin approves"

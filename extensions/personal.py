@@ -1,0 +1,108 @@
+"""What a user does to extensions: installs their own, switches them, and fills in settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from extensions import registry, releases
+from extensions.models import Extension, Fault, Policy, Preference, Release
+from extensions.package import Package
+from switchboard.accounts.models import User
+from switchboard.core import bus
+from switchboard.core.errors import Conflict, Forbidden, NotFound
+
+MAX_OWN_EXTENSIONS = 50
+FAULTS_KEPT_PER_USER = 20
+
+
+def _tell_tabs(user: User) -> None:
+    bus.publish_on_commit(bus.user_topic(user.pk), bus.event("extension.changed", {}))
+
+
+def lock(user: User) -> None:
+    """One change at a time for each user, so that counts and quotas hold."""
+    User.objects.select_for_update(no_key=True).filter(pk=user.pk).first()
+
+
+def check_installable(user: User, package: Package) -> None:
+    manifest = package.manifest
+    if Policy.current().user_installs == Policy.UserInstalls.OFF:
+        raise Forbidden("An admin has switched off users' own extensions.")
+    if manifest.tier != "browser":
+        raise Forbidden(f"Only an admin can install a {manifest.tier} extension.")
+    if "page:full" in manifest.permissions:
+        raise Forbidden("It asks for page:full, which only an admin can grant, in the Django admin.")
+    if any(setting.scope == "admin" for setting in manifest.settings.values()):
+        raise Forbidden("It has settings for an admin to fill in, so an admin must install it.")
+    if any(
+        each.manifest.id == manifest.id and not each.extension.owner_id
+        for each in registry.installed_for(user.pk)
+    ):
+        raise Conflict(f"This server already has an extension with the id {manifest.id}.")
+    if Extension.objects.filter(owner=user).exclude(slug=manifest.id).count() >= MAX_OWN_EXTENSIONS:
+        raise Conflict(f"You have {MAX_OWN_EXTENSIONS} extensions of your own. Remove one first.")
+
+
+@transaction.atomic
+def install(user: User, package: Package) -> Release:
+    """Where review is required, an approved release goes on running until the new one is approved."""
+    lock(user)
+    check_installable(user, package)
+    extension, _ = Extension.objects.get_or_create(slug=package.manifest.id, owner=user)
+    release = releases.store(extension, package)
+    if release.review == Release.Review.REJECTED:
+        raise Forbidden("An admin has rejected this release.")
+    if (
+        release.review == Release.Review.PENDING
+        and Policy.current().user_installs == Policy.UserInstalls.ALLOW
+    ):
+        release.review = Release.Review.CONSENTED
+        release.save(update_fields=["review"])
+    running = extension.release
+    if release.review != Release.Review.PENDING or not (
+        running and running.review == Release.Review.APPROVED
+    ):
+        releases.activate(release)
+    kept = extension.releases.filter(review=Release.Review.REJECTED).values("pk")
+    extension.releases.exclude(pk__in=[release.pk, extension.release_id]).exclude(pk__in=kept).delete()
+    releases.log(extension, user.username, "installed", release)
+    _tell_tabs(user)
+    return release
+
+
+@transaction.atomic
+def uninstall(user: User, extension_id: str) -> None:
+    if not (extension := Extension.objects.filter(owner=user, slug=extension_id).first()):
+        raise NotFound("extension of your own")
+    releases.log(extension, user.username, "uninstalled")
+    extension.delete()
+    _tell_tabs(user)
+
+
+@transaction.atomic
+def set_preferences(
+    user: User, extension_id: str, *, is_enabled: bool | None, settings: Mapping[str, Any]
+) -> None:
+    lock(user)
+    installed = registry.installed_named(user.pk, extension_id)
+    preference: Preference = installed.preference
+    if is_enabled is False and installed.extension.is_system:
+        raise Forbidden("An admin has switched this extension on for everyone.")
+    installed.settings.change("user", settings)
+    preference.is_enabled = preference.is_enabled if is_enabled is None else is_enabled
+    preference.save()
+    _tell_tabs(user)
+
+
+@transaction.atomic
+def report_fault(user: User, extension_id: str, message: str) -> None:
+    installed = registry.installed_named(user.pk, extension_id)
+    faults = installed.extension.faults.filter(user=user)
+    faults.filter(message=message).delete()
+    Fault.objects.create(
+        extension=installed.extension, user=user, version=installed.release.version, message=message
+    )
+    faults.filter(
+        pk__in=list(faults.order_by("-pk").values_list("pk", flat=True)[FAULTS_KEPT_PER_USER:])
+    ).delete()

@@ -1,0 +1,40 @@
+"""Stores releases and makes one the running one, for admins and users alike."""
+
+from extensions.models import Extension, Preference, Release, ReleaseFile, Step
+from extensions.package import Package
+from extensions.settings import Settings
+
+
+def log(extension: Extension | str, actor: str, action: str, detail: object = "") -> None:
+    Step.objects.create(extension=str(extension), actor=actor, action=action, detail=str(detail))
+
+
+def store(extension: Extension, package: Package, *, is_bundled: bool = False) -> Release:
+    """The same files are the same release, which keeps its review."""
+    release, is_new = extension.releases.get_or_create(
+        digest=package.digest,
+        defaults={
+            "version": package.manifest.version,
+            "manifest_json": package.manifest.model_dump_json(),
+            "is_bundled": is_bundled,
+        },
+    )
+    if is_new:
+        files = package.files.items()
+        ReleaseFile.objects.bulk_create(ReleaseFile(release=release, path=p, content=c) for p, c in files)
+    return release
+
+
+def activate(release: Release) -> None:
+    release.extension.release = release
+    release.extension.save(update_fields=["release"])
+    drop_unbound_secrets(release.extension, release)
+
+
+def drop_unbound_secrets(extension: Extension, release: Release) -> None:
+    """A new release or an admin's setting can change the address of anyone's secret."""
+    if Settings(release.manifest, extension, Preference()).drop_unbound_secrets(extension):
+        extension.save(update_fields=["secrets"])
+    for preference in extension.preferences.exclude(secrets={}).select_for_update():
+        if Settings(release.manifest, extension, preference).drop_unbound_secrets(preference):
+            preference.save(update_fields=["secrets"])

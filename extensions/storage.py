@@ -1,0 +1,52 @@
+"""`storage:user`: an extension's own keys, kept on the server for one user."""
+
+from typing import Any
+
+import orjson
+from django.db import transaction
+from django.db.models import Count, QuerySet, Sum
+
+from extensions import personal, registry
+from extensions.models import Extension, StoredValue
+from switchboard.accounts.models import User
+from switchboard.core import bus, jsonio
+from switchboard.core.errors import Invalid, TooLarge
+
+MAX_KEYS = 2000
+MAX_KEY_LENGTH = 200
+MAX_BYTES = 10 << 20
+
+
+def _values_of(user: User, extension_id: str) -> tuple[Extension, QuerySet[StoredValue]]:
+    running = registry.running_named(user.pk, extension_id)
+    running.require("storage:user")
+    return running.extension, StoredValue.objects.filter(user=user, extension=running.extension)
+
+
+def read(user: User, extension_id: str) -> jsonio.JsonObject:
+    _, values = _values_of(user, extension_id)
+    return {key: orjson.loads(value) for key, value in values.values_list("key", "value_json")}
+
+
+@transaction.atomic
+def write(user: User, extension_id: str, changes: dict[str, Any], *, writer: str) -> None:
+    """All or none. A null removes its key. `writer` lets a tab know its own write when it hears of it."""
+    if not all(0 < len(key) <= MAX_KEY_LENGTH for key in changes):
+        raise Invalid(f"A key has 1 to {MAX_KEY_LENGTH} characters.")
+    too_much = TooLarge(f"An extension may keep {MAX_KEYS:,} keys and {MAX_BYTES >> 20} MiB for each user.")
+    if len(changes) > 2 * MAX_KEYS:
+        raise too_much
+    personal.lock(user)
+    extension, values = _values_of(user, extension_id)
+    values.filter(key__in=changes).delete()
+    texts = {key: jsonio.dumps(value) for key, value in changes.items() if value is not None}
+    sizes = {key: len(text.encode()) for key, text in texts.items()}
+    kept = values.aggregate(keys=Count("pk"), size=Sum("size", default=0))
+    if kept["keys"] + len(texts) > MAX_KEYS or kept["size"] + sum(sizes.values()) > MAX_BYTES:
+        raise too_much
+    StoredValue.objects.bulk_create(
+        StoredValue(user=user, extension=extension, key=key, value_json=text, size=sizes[key])
+        for key, text in texts.items()
+    )
+    changed = {"id": extension_id, "values": changes, "writer": writer}
+    bus.publish_on_commit(bus.user_topic(user.pk), bus.event("extension.storage", changed))

@@ -1,0 +1,58 @@
+"""A POST under /api/v1 that may wait long. It is a consumer, so that waiting holds no thread."""
+
+import re
+from typing import Any, ClassVar, Generic, TypeVar
+from uuid import UUID
+
+from django.urls import URLPattern, path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel
+from rest_framework.views import APIView
+
+from switchboard.accounts.auth import Caller, authenticate
+from switchboard.core import jsonio
+from switchboard.core.endpoint import Endpoint
+from switchboard.core.shapes import validated
+
+Body = TypeVar("Body", bound=BaseModel)
+
+CAPTURE = re.compile(r"<(\w+):(\w+)>")
+
+
+class ApiEndpoint(Endpoint, Generic[Body]):
+    route: ClassVar[str]
+    request_shape: type[Body]
+    # As drf-spectacular takes them.
+    responses: ClassVar[dict[Any, Any]]
+
+    async def respond(self, caller: Caller, request: Body) -> Any:
+        raise NotImplementedError
+
+    @property
+    def captured(self) -> dict[str, Any]:
+        return dict(self.scope["url_route"]["kwargs"])
+
+    async def handle(self, body: bytes) -> Any:
+        caller = await authenticate(self.scope)
+        return await self.respond(caller, validated(self.request_shape, jsonio.parse_object(body or b"{}")))
+
+    @classmethod
+    def as_route(cls) -> URLPattern:
+        route: URLPattern = path(f"api/v1/{cls.route}", cls.as_asgi())
+        return route
+
+    @classmethod
+    def as_schema_entry(cls) -> tuple[str, str, str, Any]:
+        """drf-spectacular reads only DRF views, so show it one."""
+        describe = extend_schema(
+            description=cls.__doc__,
+            parameters=[
+                OpenApiParameter(name, UUID if kind == "uuid" else str, OpenApiParameter.PATH)
+                for kind, name in CAPTURE.findall(cls.route)
+            ],
+            request=cls.request_shape,  # type: ignore[misc]
+            responses=cls.responses,
+        )
+        view: Any = type(cls.__name__, (APIView,), {"post": describe(lambda *_: None)})
+        route = f"/api/v1/{cls.route}"
+        return CAPTURE.sub(r"{\2}", route), route, "POST", view.as_view()

@@ -1,0 +1,183 @@
+import html
+import uuid
+
+import pytest
+from django.contrib.auth.models import Group, Permission
+
+from extensions.models import Extension, Release, Step
+from switchboard.accounts.models import User
+from tests.support.client import ok, refusal, signed_in
+from tests.support.packages import install_own, listed, zip_package
+
+NET = {"permissions": ["net:c"], "connections": {"c": {"url": "https://one.test", "allow": ["GET /*"]}}}
+ADMIN_SETTINGS = {
+    "where": {"type": "string", "scope": "admin", "description": "<b>bold</b>"},
+    "key": {"type": "secret", "scope": "admin"},
+}
+
+
+@pytest.fixture
+def slug():
+    return f"test-{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def upload(admin, slug):
+    def send(script="", approve=False, **fields):
+        package = {"file": zip_package(script, id=slug, **fields)}
+        return ok(admin.post("admin/extensions", data={"approve": approve}, files=package))
+
+    return send
+
+
+@pytest.fixture
+def site(server, admin):
+    browser = signed_in(server.url, admin.username, admin.password)
+    browser.headers["X-CSRFToken"] = browser.cookies["switchboard_csrf"]
+    browser.follow_redirects = True
+    return browser
+
+
+def version_for(user, slug):
+    return (found := listed(user, slug)) and found["manifest"]["version"]
+
+
+def test_upload_approve_update_roll_back_disable_and_uninstall(admin, user, slug, upload):
+    path, socket = f"admin/extensions/{slug}", user.socket()
+    first = upload()["releases"][0]
+    assert (first["review"], version_for(user, slug)) == ("pending", None)
+
+    ok(admin.put(path, json={"release": first["digest"]}))
+    assert version_for(user, slug) == "1.0.0"
+    socket.expect("extension.changed")
+    upload("// asks for nothing more", version="1.1.0")
+    assert version_for(user, slug) == "1.1.0"
+    ok(admin.put(path, json={"release": first["digest"]}))
+    assert version_for(user, slug) == "1.0.0"
+    ok(admin.put(path, json={"is_enabled": False}))
+    assert version_for(user, slug) is None
+    ok(admin.delete(path))
+
+    assert refusal(admin.get(path)) == (404, "not_found")
+    steps = Step.objects.filter(extension=slug, actor=admin.username).order_by("pk")
+    assert [step.action for step in steps] == [
+        *["uploaded", "approved"] * 2,
+        "rolled back to",
+        "disabled",
+        "uninstalled",
+    ]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"permissions": ["net:c", "events:chat.*", "chat:read"]},
+        {"connections": {"c": {"url": "https://two.test", "allow": ["GET /*"]}}},
+        {"connections": {"c": {"url": "https://one.test", "allow": ["GET /*", "POST /*"]}}},
+        {"tools": [{"name": "t", "read_only": True}]},
+        {"hooks": {"chat.message.send": {"async": False}}},
+        {"surfaces": [{"id": "s", "label": "S"}]},
+    ],
+    ids=["permission", "host", "method", "read-only", "hook", "surface"],
+)
+def test_a_release_that_asks_for_more_stays_inactive(admin, user, slug, upload, more):
+    base = NET | {"permissions": ["net:c", "events:chat.*"], "tools": [{"name": "t"}]}
+    running = upload(approve=True, **base)["release"]
+
+    greedy = upload(version="2.0.0", **(base | more))["releases"][0]
+
+    assert (greedy["review"], version_for(user, slug)) == ("pending", "1.0.0")
+    assert greedy["added_claims"]
+    ok(admin.put(f"admin/extensions/{slug}", json={"reject": greedy["digest"]}))
+    assert upload(version="2.0.0", **(base | more))["release"] == running
+    assert refusal(admin.put(f"admin/extensions/{slug}", json={"reject": running})) == (409, "conflict")
+
+
+def test_an_extension_can_be_for_some_groups(admin, user, stranger, slug, upload):
+    group, socket = Group.objects.create(name=slug), user.socket()
+    upload(approve=True)
+    assert (
+        refusal(admin.put(f"admin/extensions/{slug}", json={"groups": ["no such"], "is_enabled": False}))[0]
+        == 400
+    )
+    assert ok(admin.put(f"admin/extensions/{slug}", json={"groups": [slug]}))["is_enabled"]
+    assert listed(user, slug) is None
+
+    User.objects.get(pk=user.id).groups.add(group)
+
+    socket.expect("extension.changed")
+    assert (bool(listed(user, slug)), listed(stranger, slug)) == (True, None)
+
+
+def test_one_that_uses_an_admins_secret_starts_with_no_audience(user, slug, upload):
+    assert upload(approve=True, settings=ADMIN_SETTINGS)["release"]
+    assert listed(user, slug) is None
+
+
+def test_only_an_admin_governs(server, user, slug, upload):
+    upload()
+    account = User.objects.get(pk=user.id)
+    account.is_staff = True
+    account.save()
+    account.user_permissions.set(Permission.objects.filter(content_type__app_label="extensions"))
+    staff = signed_in(server.url, user.username, user.password)
+
+    for method, end in [("GET", ""), ("POST", ""), ("PUT", f"/{slug}"), ("DELETE", f"/{slug}")]:
+        assert refusal(user.request(method, f"admin/extensions{end}")) == (403, "forbidden")
+    release = Release.objects.get(extension__slug=slug)
+    for page in ("extension/", "extension/add/", f"release/{release.pk}/change/", "policy/1/change/"):
+        assert staff.get(f"/admin/extensions/{page}").status_code == 403
+
+
+def test_the_django_admin_reviews_with_the_source_and_the_diff(site, user, slug, upload):
+    upload("keep();\nold();\n", approve=True)
+    package = zip_package("keep();\n</pre><script>new\u202e()</script>\n", id=slug, version="2.0.0", **NET)
+
+    review = site.post("/admin/extensions/extension/add/", files={"package": package})
+
+    assert "New</span> Sends data to https://one.test: GET /*" in review.text
+    assert 'class="removed">-old();' in review.text
+    assert f'class="added">+{html.escape("</pre><script>new⟦U+202E⟧()</script>")}' in review.text
+    assert (
+        site.get(review.url, params={"download": "main.js"})
+        .headers["content-disposition"]
+        .startswith("attachment")
+    )
+    assert version_for(user, slug) == "1.0.0"
+    site.post(review.url, data={"approve": "Approve"})
+    assert version_for(user, slug) == "2.0.0"
+
+
+def test_the_django_admin_lists_every_problem_of_a_bad_upload(site):
+    page = site.post(
+        "/admin/extensions/extension/add/", files={"package": zip_package(version="x", tier="y")}
+    ).text
+
+    assert "<li>version: " in page
+    assert "<li>tier: " in page
+
+
+def test_the_django_admin_sets_audience_and_settings_and_shows_errors(site, admin, user, slug, upload):
+    connections = {"c": {"url_setting": "where", "secret": "key", "allow": ["GET /*"]}}
+    upload(approve=True, settings=ADMIN_SETTINGS, connections=connections)
+    page = f"/admin/extensions/extension/{Extension.objects.get(slug=slug).pk}"
+    form = {"is_enabled": "on", "is_system": "on", "setting_key": "sk-private"}
+
+    assert "must be a URL" in site.post(f"{page}/change/", data=form | {"setting_where": "nowhere"}).text
+    site.post(f"{page}/change/", data=form | {"setting_where": "https://one.test"})
+    ok(user.post(f"extensions/{slug}/errors", json={"message": "<i>It broke</i>"}))
+
+    assert listed(user, slug).items() >= {"is_system": True, "secrets": {"key": True}}.items()
+    shown = site.get(f"{page}/change/").text
+    assert "&lt;i&gt;It broke" in shown
+    assert "<b>bold" not in shown
+    assert "sk-private" not in shown + admin.get("admin/extensions").text + user.get("extensions").text
+    site.post(f"{page}/delete/", data={"post": "yes"})
+    assert Step.objects.filter(extension=slug).latest("pk").action == "uninstalled"
+    assert listed(user, slug) is None
+
+
+def test_the_django_admin_sets_the_install_policy(site, user):
+    site.post(site.get("/admin/extensions/policy/").url, data={"user_installs": "off"})
+
+    assert refusal(install_own(user)) == (403, "forbidden")
