@@ -1,3 +1,14 @@
 from chat.models.conversations import Conversation, Message, Role, Status
+from chat.models.providers import Provider, ProviderKey, ProviderModel
+from chat.models.usage import UsageRecord
 
-__all__ = ["Conversation", "Message", "Role", "Status"]
+__all__ = [
+    "Conversation",
+    "Message",
+    "Provider",
+    "ProviderKey",
+    "ProviderModel",
+    "Role",
+    "Status",
+    "UsageRecord",
+]

@@ -1,12 +1,19 @@
 """What every provider is asked, and what it answers, whatever its wire format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, Protocol
 
 from chat.parts import Part, Replay
+from switchboard.core.jsonio import JsonObject
 from tools.protocol import ToolSpec
+
+
+@dataclass(slots=True)
+class Image:
+    # Either https: or data:.
+    url: str
 
 
 @dataclass(slots=True)
@@ -14,7 +21,23 @@ class Entry:
     """A user's message, or one round of an answer, in which every tool call has its result."""
 
     role: Literal["user", "assistant"]
-    parts: Sequence[Part]
+    parts: Sequence[Part | Image]
+
+
+@dataclass(slots=True, kw_only=True)
+class Options:
+    """The choices that mean the same on every wire. None leaves one to the provider."""
+
+    max_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    stop: Sequence[str] = ()
+    tool_choice: Literal["none", "required"] | ToolSpec | None = None
+    parallel_tool_calls: bool = True
+    output_schema: JsonObject | None = None
+    effort: str | None = None
+    wants_reasoning: bool = True
+    end_user: str | None = None
 
 
 @dataclass(slots=True)
@@ -22,6 +45,19 @@ class Prompt:
     system: str
     entries: Sequence[Entry]
     tools: Sequence[ToolSpec] = ()
+    options: Options = field(default_factory=Options)
+
+
+class WireRequest(Protocol):
+    """A request in one provider kind's own format. That kind gets it whole, others its translation."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def body(self) -> JsonObject: ...
+
+    def as_prompt(self) -> Prompt: ...
 
 
 @dataclass(slots=True)
@@ -51,12 +87,26 @@ class ToolRequested:
     replay: Replay | None = None
 
 
+FinishReason = Literal["stop", "tool_calls", "length", "content_filter"]
+
+
 @dataclass(slots=True)
 class Finished:
-    reason: Literal["stop", "tool_calls", "length", "content_filter"]
+    reason: FinishReason
 
 
 Event = TextDelta | ReasoningDelta | ReasoningEnded | ToolRequested | Finished
+
+
+@dataclass(slots=True)
+class Verbatim:
+    """A piece of the answer that no event describes, in the format of the WireRequest that asked for it."""
+
+    fields: JsonObject
+
+
+# What one read from a provider brought. It is empty if the provider only showed that it is alive.
+Batch = list[Event | Verbatim]
 
 
 @dataclass(slots=True)
@@ -66,3 +116,5 @@ class Usage:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: Decimal | None = None
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0

@@ -199,9 +199,7 @@ class ScriptedModel:
         app.router.add_post("/{prefix:(openai/)?}v1/chat/completions", self._answer)
         app.router.add_post("/v1/messages", self._answer)
         app.router.add_get("/{path:.*}", self._get)
-        self._runner = web.AppRunner(
-            app, handler_cancellation=True, access_log=None, shutdown_timeout=0.05
-        )
+        self._runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
 

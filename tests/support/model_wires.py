@@ -46,7 +46,7 @@ def halves(text):
 
 
 class ChatCompletions:
-    USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}  # noqa: RUF012
+    USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
     def __init__(self, body):
         self.body = body

@@ -1,0 +1,51 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+
+from chat.providers import actions
+from chat.providers.kinds import KINDS
+from chat.providers.presets import PRESETS
+from switchboard.core import commands
+
+
+class Command(commands.Command):
+    help = "Tests a provider, adds it and prints its models, as NAME/MODEL."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--kind", choices=KINDS, default="", help="the wire format")
+        parser.add_argument("--preset", choices=PRESETS, default="", help="sets the kind and the base URL")
+        parser.add_argument("--base-url", default="", metavar="URL")
+        parser.add_argument(
+            "--key-env",
+            action="append",
+            default=[],
+            metavar="VAR",
+            help="an environment variable that holds a key; all are stored, and the first is used",
+        )
+        parser.add_argument(
+            "--model", action="append", default=[], help="a model that the provider does not list"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        provider = actions.add_provider(
+            options["name"],
+            preset=options["preset"],
+            kind=options["kind"],
+            base_url=options["base_url"],
+            keys=[_key_from(variable) for variable in options["key_env"]],
+            models=options["model"],
+        )
+        for model in provider.models.filter(is_hidden=False).order_by("position"):
+            self.stdout.write(str(model))
+
+
+def _key_from(variable: str) -> str:
+    if key := os.environ.get(variable, "").strip():
+        return key
+    if variable.isidentifier() and variable.isupper():
+        raise CommandError(f"The environment variable {variable} is empty or not set.")
+    # It may be the key itself, so it is not repeated.
+    raise CommandError("--key-env takes the name of an environment variable that is set, not the key itself.")

@@ -1,0 +1,28 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from switchboard.accounts.models import ApiToken
+
+
+class UsageRecord(models.Model):
+    """One request to a model, however it ended. It holds no text, and null means unknown."""
+
+    # What was spent stays on record when its user is deleted, even in the middle of an answer.
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False
+    )
+    token = models.ForeignKey(
+        ApiToken, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False, null=True
+    )
+    model = models.TextField()
+    input_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    cost = models.DecimalField(max_digits=20, decimal_places=10, null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "created_at"], name="usage_by_user")]
+
+    def __str__(self) -> str:
+        return f"{self.model} at {self.created_at}"

@@ -1,0 +1,155 @@
+"""Adding and changing providers, for the API, the admin and the command alike."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from django.db import IntegrityError, transaction
+
+from chat.models import Provider, ProviderKey, ProviderModel
+from chat.models.providers import NAME_PATTERN, NAME_RULE
+from chat.providers import catalog, kinds, pasted
+from chat.providers.discovery import MAX_NAME_CHARACTERS, discover
+from chat.providers.presets import PRESETS, Preset, preset_at, preset_for
+from chat.providers.upstream import Listing, Model, Upstream
+from switchboard.core import config, secrets
+from switchboard.core.errors import Conflict, Invalid
+
+# Providers list these among their chat models. They start hidden.
+NOT_FOR_CHAT = re.compile(
+    r"embed|rerank|moderation|whisper|transcribe|realtime|\btts\b|dall-e|gpt-image|imagen-|\bveo-|\bsora\b"
+    r"|^(davinci|babbage)-"
+)
+FACTS = ["label", "context_window", "max_output_tokens", "adaptive_thinking", "position", "is_withdrawn"]
+
+
+@dataclass(frozen=True, slots=True)
+class Tested:
+    """A provider that has answered, and is ready to be saved."""
+
+    upstream: Upstream
+    keys: Sequence[str]
+    listings: Sequence[Listing]
+    named: Sequence[str]
+
+
+def add_provider(
+    name: str,
+    *,
+    preset: str = "",
+    kind: str = "",
+    base_url: str = "",
+    keys: Sequence[str] = (),
+    models: Sequence[str] = (),
+) -> Provider:
+    check_name(name := name.strip())
+    tested = try_provider(name, preset=preset, kind=kind, base_url=base_url, keys=keys, models=models)
+    try:
+        return save_provider(Provider(), tested)
+    except IntegrityError:
+        raise _taken(name) from None
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise Invalid(f"name: {NAME_RULE}")
+    if name.lower() == kinds.LOOPBACK or Provider.objects.filter(name__iexact=name).exists():
+        raise _taken(name)
+
+
+def try_provider(
+    name: str, *, preset: str, kind: str, base_url: str, keys: Sequence[str], models: Sequence[str]
+) -> Tested:
+    """Make sense of what was entered, and ask the provider. Call it outside any transaction."""
+    url = pasted.url_in(base_url) if base_url.strip() else ""
+    chosen = _preset(preset, kind, url)
+    if not (url := url or chosen.base_url):
+        raise Invalid(f"{chosen.label} needs a base URL. {chosen.hint}")
+    keys = list(dict.fromkeys(filter(None, map(pasted.key_in, keys))))
+    if chosen.needs_key and not keys:
+        raise Invalid(f"{chosen.label} needs an API key. {chosen.hint}")
+    named = list(dict.fromkeys(filter(None, [*map(str.strip, models), *pasted.deployments_in(base_url)])))
+    if any(len(model) > MAX_NAME_CHARACTERS for model in named):
+        raise Invalid(f"A model's name has at most {MAX_NAME_CHARACTERS} characters.")
+    given = Upstream(name=name, kind=chosen.kind, base_url=url, preset=chosen, key=keys[0] if keys else "")
+    upstream, listings = discover(
+        [replace(given, base_url=base) for base in pasted.bases_for(url, chosen)], named
+    )
+    return Tested(upstream, keys, listings, named)
+
+
+@transaction.atomic
+def save_provider(provider: Provider, tested: Tested) -> Provider:
+    upstream = tested.upstream
+    provider.name, provider.kind = upstream.name, upstream.kind
+    provider.base_url, provider.preset = upstream.base_url, upstream.preset.id
+    provider.save()
+    provider.keys.all().delete()
+    ProviderKey.objects.bulk_create(
+        ProviderKey(provider=provider, position=position, encrypted=secrets.encrypt(key))
+        for position, key in enumerate(tested.keys)
+    )
+    _store_listings(provider, tested.listings)
+    for name in tested.named:
+        provider.models.update_or_create(name=name, defaults={"is_listed": False, "is_withdrawn": False})
+    return provider
+
+
+def refresh_models(provider: Provider) -> None:
+    """A failure, or an empty list, changes nothing."""
+    if provider.kind != kinds.LOOPBACK:
+        named = list(provider.models.filter(is_listed=False).values_list("name", flat=True))
+        _store_listings(provider, discover([catalog.upstream_of(provider)], named)[1])
+
+
+def stop_offering_tools(model: Model) -> None:
+    ProviderModel.objects.filter(provider__name=model.upstream.name, name=model.name).update(
+        calls_tools=False
+    )
+    config.changed()
+
+
+def give_loopback_rows() -> None:
+    provider, _ = Provider.objects.get_or_create(name=kinds.LOOPBACK, defaults={"kind": kinds.LOOPBACK})
+    provider.models.get_or_create(name=catalog.ECHO.name, defaults={"label": catalog.ECHO.label})
+
+
+def _preset(preset_id: str, kind: str, url: str) -> Preset:
+    if kind and kind not in kinds.KINDS:
+        raise Invalid(f"kind: Choose one of {', '.join(kinds.KINDS)}.")
+    if preset_id:
+        if not (preset := PRESETS.get(preset_id)):
+            raise Invalid(f"preset: Choose one of {', '.join(PRESETS)}.")
+        if kind not in ("", preset.kind):
+            raise Invalid(f"The {preset.id} preset is of the {preset.kind} kind. Leave out one of the two.")
+        return preset
+    if url:
+        return preset_at(url, kind or None) or preset_for("", kind or "openai")
+    if not kind:
+        raise Invalid("Choose a preset, or give a base URL.")
+    return PRESETS[kind]
+
+
+@transaction.atomic
+def _store_listings(provider: Provider, listings: Sequence[Listing]) -> None:
+    """Admins' choices are kept, also for a model that leaves the list and comes back."""
+    if not listings:
+        return
+    provider.models.filter(is_listed=True).update(is_withdrawn=True)
+    rows = [
+        ProviderModel(
+            provider=provider,
+            position=position,
+            is_hidden=bool(NOT_FOR_CHAT.search(listing.name.lower())),
+            **asdict(listing),
+        )
+        for position, listing in enumerate(listings)
+    ]
+    ProviderModel.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["provider", "name"], update_fields=FACTS
+    )
+    config.changed()
+
+
+def _taken(name: str) -> Conflict:
+    return Conflict(f"There is already a provider named “{name}”. Choose another name.")

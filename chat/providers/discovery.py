@@ -1,0 +1,109 @@
+"""Tests a provider's address and key, and fetches its models. These functions block."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.conf import settings
+
+from chat.providers import errors, kinds, prices
+from chat.providers.upstream import Listing, Upstream
+from switchboard.core.errors import Invalid
+
+MAX_SECONDS = 20
+MAX_NAME_CHARACTERS = 300
+
+
+class SetupFailed(Invalid):
+    """Keeps the cause's code, but is the admin's to put right."""
+
+    def __init__(self, message: str, code: str = errors.Unintelligible.code) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def discover(candidates: Sequence[Upstream], named: Sequence[str] = ()) -> tuple[Upstream, list[Listing]]:
+    """Find which candidate address has the API. One that lists nothing will do if models were `named`."""
+    adapter = kinds.load(candidates[0].kind)
+    upstream, listings = asyncio.run(_within_deadline(adapter, candidates, named))
+    by_name = {each.name: each for each in listings if 0 < len(each.name) <= MAX_NAME_CHARACTERS}
+    return upstream, [_with_known_window(upstream, listing) for listing in by_name.values()]
+
+
+async def _within_deadline(
+    adapter: kinds.Adapter, candidates: Sequence[Upstream], named: Sequence[str]
+) -> tuple[Upstream, list[Listing]]:
+    from chat.providers.http import close_session
+
+    try:
+        async with asyncio.timeout(min(MAX_SECONDS, settings.PROVIDER_TIMEOUT)):
+            upstream, listings = await _first_that_lists(adapter, candidates, named)
+            await _check_key(adapter, upstream, named[0] if named else listings[0].name, bool(listings))
+            return upstream, listings
+    except TimeoutError:
+        raise _explained(errors.TimedOut(candidates[0]), candidates[0]) from None
+    except errors.ProviderError as error:
+        raise _explained(error, candidates[0]) from None
+    finally:
+        await close_session()
+
+
+async def _first_that_lists(
+    adapter: kinds.Adapter, candidates: Sequence[Upstream], named: Sequence[str]
+) -> tuple[Upstream, list[Listing]]:
+    for upstream in candidates:
+        try:
+            listings = await adapter.list_models(upstream)
+        except errors.ProviderError as error:
+            if _is_no_list(error):
+                continue
+            raise
+        if listings or named:
+            return upstream, listings
+        raise SetupFailed(f"{upstream.base_url} has no models. Load or deploy one first.", "no_models")
+    if named:
+        return candidates[0], []
+    raise SetupFailed(
+        f"{candidates[0].base_url} answered, but not with a list of models. Check the base URL. "
+        "If this server has no list, name its models yourself."
+    )
+
+
+def _is_no_list(error: errors.ProviderError) -> bool:
+    return isinstance(error, errors.Unintelligible) or error.upstream_status in (404, 405, 501)
+
+
+async def _check_key(adapter: kinds.Adapter, upstream: Upstream, model: str, has_list: bool) -> None:
+    """Where anyone may read the list, send a request with no messages: it is free, and needs the key."""
+    if has_list and upstream.key:
+        try:
+            await adapter.list_models(replace(upstream, key=""))
+        except errors.ProviderError:
+            return
+    try:
+        (await adapter.post(upstream, {"model": model, "max_tokens": 1})).close()
+    except errors.ProviderError as error:
+        # A 403 may be about this one model.
+        if isinstance(error, errors.KeyRefused) and error.upstream_status != 403:
+            raise
+
+
+def _explained(error: errors.ProviderError, upstream: Upstream) -> SetupFailed:
+    url = upstream.base_url
+    said = f" It said: {error.said}" if error.said else ""
+    match error:
+        case errors.KeyRefused() if not upstream.key:
+            message = f"{url} needs an API key.{said}"
+        case errors.KeyRefused():
+            message = f"{url} did not accept the API key. Check that it is whole and for this provider.{said}"
+        case errors.TimedOut():
+            message = f"{url} did not answer in time. Check the address, and that the server is running."
+        case _:
+            message = f"{error.message} (The address was {url}.)"
+    return SetupFailed(message, error.code)
+
+
+def _with_known_window(upstream: Upstream, listing: Listing) -> Listing:
+    if listing.context_window or not (price := prices.look_up(upstream, listing.name)):
+        return listing
+    return replace(listing, context_window=price.info.context_window)

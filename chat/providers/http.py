@@ -1,0 +1,195 @@
+"""The aiohttp transport under both SDKs.
+
+Their own aiohttp transport shares one cookie jar between all users, reports a dropped connection
+as a timeout, and loses the bytes that arrived just before it.
+"""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Awaitable
+from functools import cache
+from typing import Any, cast
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import httpx2
+from django.conf import settings
+
+from chat.providers import errors, sse
+from chat.providers.upstream import Upstream
+
+CONNECT_SECONDS = 10
+MAX_RESPONSE_BYTES = 128 << 20
+HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "chat-switchboard"}
+
+
+class Body(httpx2.AsyncByteStream):
+    """A response's bytes. Each read takes all that has arrived."""
+
+    def __init__(self, response: aiohttp.ClientResponse, upstream: Upstream) -> None:
+        self._response = response
+        self._upstream = upstream
+        self._size = 0
+
+    @property
+    def has_ended(self) -> bool:
+        return self._response.content.is_eof()
+
+    async def read(self) -> bytes:
+        content = self._response.content
+        try:
+            chunk = await content.readany()
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            # aiohttp raises ahead of the bytes that it still holds, and has no public way to them.
+            if not (chunk := content._read_nowait(-1)):
+                raise _translated(error, self._upstream) from None
+        self._size += len(chunk)
+        if self._size > MAX_RESPONSE_BYTES:
+            raise errors.Endless(self._upstream)
+        return chunk
+
+    async def gather(self, seconds: float) -> None:
+        """Let more of the response arrive."""
+        if not self.has_ended:
+            await asyncio.sleep(seconds)
+
+    def close(self) -> None:
+        # This closes the connection unless the response has ended.
+        self._response.release()
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        try:
+            while chunk := await self.read():
+                yield chunk
+        finally:
+            self.close()
+
+    async def aclose(self) -> None:
+        self.close()
+
+
+class Transport(httpx2.AsyncBaseTransport):
+    def __init__(self, upstream: Upstream) -> None:
+        self._upstream = upstream
+        self._proxy = _proxy_for(upstream.base_url)
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        seconds = request.extensions["timeout"]["read"]
+        # aiohttp asks for the compression that it can undo.
+        del request.headers["Accept-Encoding"]
+        try:
+            # The read timeout starts only once the request is sent, which a stalled server can prevent.
+            async with asyncio.timeout(seconds):
+                response = await _session().request(
+                    request.method,
+                    str(request.url),
+                    headers=request.headers.multi_items(),
+                    data=request.content or None,
+                    # A redirect could carry the key to another host.
+                    allow_redirects=False,
+                    timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=seconds),
+                    proxy=self._proxy,
+                )
+        except (aiohttp.ClientError, OSError) as error:
+            raise _translated(error, self._upstream) from None
+        headers = [pair for pair in response.raw_headers if pair[0].lower() in (b"retry-after", b"location")]
+        body = Body(response, self._upstream)
+        return httpx2.Response(response.status, headers=headers, stream=body, extensions={"body": body})
+
+
+def client_for(upstream: Upstream) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(transport=Transport(upstream), trust_env=False)
+
+
+def headers_for(upstream: Upstream) -> dict[str, str]:
+    headers = dict(HEADERS)
+    if upstream.key:
+        headers["Authorization"] = f"Bearer {upstream.key}"
+        if upstream.preset.key_header:
+            headers[upstream.preset.key_header] = upstream.key
+    return headers
+
+
+def patience(streamed: bool) -> float:
+    """An answer that is not streamed is silent for as long as it takes to write."""
+    return settings.PROVIDER_TIMEOUT * (1 if streamed else 2)
+
+
+async def body_of(
+    upstream: Upstream, request: Awaitable[httpx2.Response], sdk_error: type[Exception]
+) -> Body:
+    """Await an SDK's request, and translate its failures."""
+    try:
+        return cast(Body, (await request).extensions["body"])
+    except sdk_error as error:
+        if isinstance(error.__cause__, errors.ProviderError):
+            raise error.__cause__ from None
+        if response := getattr(error, "response", None):
+            raise _refusal(upstream, response) from None
+        raise
+
+
+async def json_of(upstream: Upstream, body: Body) -> Any:
+    content = b"".join([chunk async for chunk in body])
+    try:
+        return sse.loads(content)
+    except (ValueError, RecursionError):
+        raise errors.Unintelligible(upstream) from None
+
+
+def _refusal(upstream: Upstream, response: httpx2.Response) -> errors.ProviderError:
+    try:
+        said = sse.loads(response.content)
+    except (ValueError, RecursionError):
+        said = response.text
+    if response.is_redirect:
+        said = f"HTTP {response.status_code}, moved to {response.headers.get('location')}"
+    error = errors.reported(upstream, said, response.status_code)
+    error.retry_after = response.headers.get("retry-after")
+    return error
+
+
+def _translated(error: Exception, upstream: Upstream) -> errors.ProviderError:
+    match error:
+        case aiohttp.ClientConnectorDNSError():
+            return errors.Unreachable(upstream, "Its host name was not found.")
+        case aiohttp.ClientConnectorCertificateError():
+            return errors.Unreachable(upstream, "Its TLS certificate is not trusted.")
+        case aiohttp.ClientSSLError():
+            return errors.Unreachable(upstream, "The TLS handshake failed. Is it served over plain http://?")
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
+            return errors.Unreachable(upstream, "The proxy did not connect to it.")
+        case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
+            return errors.Unreachable(upstream, "Nothing accepted the connection. Is it running?")
+        case TimeoutError():
+            return errors.TimedOut(upstream)
+        case aiohttp.ClientResponseError() | aiohttp.http.HttpProcessingError():
+            return errors.Unintelligible(upstream)
+    return errors.CutOff(upstream)
+
+
+@cache
+def _proxy_for(url: str) -> str | None:
+    parts = urlsplit(url)
+    if parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc):
+        return None
+    return getproxies().get(parts.scheme)
+
+
+# The server's loop has one for good. Set-up runs in a loop of its own, and closes its session.
+_sessions: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = {}
+_TLS: ssl.SSLContext = httpx2.create_ssl_context()
+
+
+def _session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if loop not in _sessions:
+        connector = aiohttp.TCPConnector(limit=0, ssl=_TLS)
+        _sessions[loop] = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+    return _sessions[loop]
+
+
+async def close_session() -> None:
+    if session := _sessions.pop(asyncio.get_running_loop(), None):
+        await session.close()

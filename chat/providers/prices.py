@@ -1,0 +1,64 @@
+"""List prices, from genai-prices. Its tables are large, so they are loaded on first use."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from chat.providers.types import Usage
+from chat.providers.upstream import Model, Upstream
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    info: "ModelInfo"
+
+    def of(self, usage: Usage) -> Decimal | None:
+        from genai_prices import Usage as Counts
+
+        rates = self.info.get_prices(datetime.now(UTC))
+        if usage.input_tokens is None or usage.output_tokens is None or rates.input_mtok is None:
+            return None
+        # The library refuses counts that contradict each other.
+        with suppress(ValueError):
+            counts = Counts(
+                input_tokens=usage.input_tokens,
+                output_tokens=usage.output_tokens,
+                cache_read_tokens=usage.cache_read_tokens,
+                cache_write_tokens=usage.cache_write_tokens,
+            )
+            return rates.calc_price(counts)["total_price"]
+        return None
+
+
+_found: dict[tuple[str, str, str], Price | None] = {}
+
+
+async def price_for(model: Model) -> Price | None:
+    key = (model.upstream.preset.id, model.upstream.base_url, model.name)
+    if key not in _found:
+        _found[key] = await asyncio.to_thread(look_up, model.upstream, model.name)
+    return _found[key]
+
+
+def look_up(upstream: Upstream, name: str) -> Price | None:
+    if not (price_list := upstream.preset.price_list):
+        return None
+    from genai_prices.data_snapshot import get_snapshot
+
+    snapshot = get_snapshot()
+    if not upstream.preset.id:
+        try:
+            price_list = snapshot.find_provider(None, None, upstream.base_url).id
+        except LookupError:
+            # An unknown server with a vendor's closed model is reselling it. Open weights run anywhere.
+            if "gpt-oss" in name.lower():
+                return None
+    with suppress(LookupError):
+        return Price(snapshot.find_provider_model(name, None, price_list, None)[1])
+    return None
