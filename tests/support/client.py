@@ -39,7 +39,9 @@ class Event:
 class Socket:
     def __init__(self, url, headers, **options):
         address = f"ws{url.removeprefix('http')}/ws/events"
-        self.connection = connect(address, additional_headers=headers, max_size=None, proxy=None, **options)
+        self.connection = connect(
+            address, additional_headers=headers, max_size=None, proxy=None, legacy=True, **options
+        )
         self.seen = []
         self._unclaimed = []
 
