@@ -72,7 +72,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
+    "switchboard.core.assets.AssetsMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -141,7 +141,6 @@ STORAGES = {
     "staticfiles": {"BACKEND": "switchboard.core.assets.BuiltAssets"},
 }
 SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_IMMUTABLE_FILE_TEST = r"-[A-Z2-7]{8}\.\w+$"
 
 # Sign-in
 

@@ -1,8 +1,12 @@
 import json
+import re
 from functools import cached_property
 
 from django.conf import settings
 from django.contrib.staticfiles.storage import StaticFilesStorage
+from servestatic.middleware import ServeStaticMiddleware
+
+HASHED_NAME = re.compile(r"-[A-Z0-9]{8}\.\w+$")
 
 
 class BuiltAssets(StaticFilesStorage):
@@ -14,3 +18,9 @@ class BuiltAssets(StaticFilesStorage):
 
     def url(self, name: str | None) -> str:
         return super().url(self.hashed_names.get(name or "", name))
+
+
+class AssetsMiddleware(ServeStaticMiddleware):
+    def immutable_file_test(self, path: str, url: str) -> bool:
+        """ServeStatic knows only Django's way of putting a hash in a name."""
+        return bool(HASHED_NAME.search(url))
