@@ -101,7 +101,7 @@ class Server(server.Server):
 
     def _on_ready(self) -> None:
         # Close with a code that says why, where the default is to drop the connection.
-        self.ws_factory.setProtocolOptions(failByDrop=False)
+        self.ws_factory.setProtocolOptions(failByDrop=False, allowNullOrigin=True)
         if not settings.REDIS_URL:
             _clear_up_after_last_process()
         self._on_listening(self.listening_addresses[0][1])
