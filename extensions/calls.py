@@ -69,7 +69,7 @@ class ExtensionCalls:
         await self._send("tool.invoked", {"id": frame.id, **outcome})
 
     async def _ask(self, call_id: str, frame: InvokeFrame) -> Decision:
-        self._decisions[call_id] = decision = asyncio.get_running_loop().create_future()
+        self._decisions[call_id] = decision = asyncio.Future[Decision]()
         try:
             await self._send("tool.approval", {"callId": call_id, **frame.model_dump()})
             return await decision

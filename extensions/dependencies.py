@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from semantic_version import NpmSpec, Version
+from semantic_version.base import NpmSpec, Version
 
 from extensions.manifest import Manifest
 

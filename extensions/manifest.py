@@ -13,7 +13,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from semantic_version import NpmSpec, Version
+from semantic_version.base import NpmSpec, Version
 
 from extensions import permissions
 from extensions.errors import InvalidPackage
@@ -190,7 +190,7 @@ def read_manifest(source: bytes) -> Manifest:
 def _sound_fields(fields: jsonio.JsonObject, error: ValidationError) -> dict[str, Any]:
     broken = {problem["loc"][0] for problem in error.errors()}
     return {
-        name: TypeAdapter(field.annotation).validate_python(fields.get(name, field.default))
+        name: TypeAdapter(field.annotation or Any).validate_python(fields.get(name, field.default))
         for name, field in Manifest.model_fields.items()
         if name not in broken
     }
@@ -214,7 +214,7 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
             yield f"hooks.{event}: needs the permission events:{event}"
     for index, permission in enumerate(granted or []):
         kind, _, subject = permission.partition(":")
-        section = {"net": "connections", "tools": "dependencies"}.get(kind)
+        section = {"net": "connections", "tools": "dependencies"}.get(kind, "")
         if section in fields and subject not in fields[section]:
             yield f"permissions[{index}]: {subject} is not in {section}"
     if "settings" in fields:

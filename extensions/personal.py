@@ -65,7 +65,9 @@ def install(user: User, package: Package) -> Release:
     ):
         releases.activate(release)
     kept = extension.releases.filter(review=Release.Review.REJECTED).values("pk")
-    extension.releases.exclude(pk__in=[release.pk, extension.release_id]).exclude(pk__in=kept).delete()
+    extension.releases.exclude(pk__in=[release.pk, extension.release_id or release.pk]).exclude(
+        pk__in=kept
+    ).delete()
     releases.log(extension, user.username, "installed", release)
     _tell_tabs(user)
     return release

@@ -18,6 +18,7 @@ OPEN_ROUTES = {
     "GET /api/v1/conversations": ("chat:read",),
     "GET /api/v1/conversations/{id}": ("chat:read",),
     "GET /api/v1/conversations/{id}/messages": ("chat:read",),
+    "GET /api/v1/conversations/{id}/usage": ("chat:read",),
     "GET /api/v1/messages/{id}": ("chat:read",),
     "POST /api/v1/conversations": ("chat:send",),
     "PATCH /api/v1/conversations/{id}": ("chat:send", "chat:read"),

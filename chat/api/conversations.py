@@ -1,7 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from chat.api import shapes
 from chat.conversations import conversation_for, delete_conversation, message_for, page_of_messages
-from chat.models import Conversation
+from chat.models import Conversation, Role, Status
 from chat.models.conversations import MAX_TEXT_CHARACTERS
 from switchboard.accounts.auth import user_of
 from switchboard.core import bus
@@ -102,6 +102,21 @@ class Messages(APIView):
         return Response(page_of([message.as_json() for message in messages], str(cursor) if cursor else None))
 
 
+class Usage(APIView):
+    @extend_schema(responses=shapes.ConversationUsage)
+    def get(self, request: Request, id: UUID) -> Response:
+        """What the answers on every branch have cost, as far as that is known."""
+        answers = conversation_for(user_of(request).pk, id).messages.filter(role=Role.ASSISTANT)
+        ended = answers.exclude(status=Status.STREAMING)
+        totals = ended.aggregate(total=Sum("cost"), priced=Count("cost"), all=Count("pk"))
+        unpriced = totals["all"] - totals["priced"]
+        return Response(
+            shapes.ConversationUsage(
+                cost=totals["total"], priced=totals["priced"], unpriced=unpriced
+            ).model_dump()
+        )
+
+
 class MessageDetail(APIView):
     @extend_schema(responses=shapes.Message)
     def get(self, request: Request, id: UUID) -> Response:
@@ -113,5 +128,6 @@ urlpatterns = [
     path("conversations", Conversations.as_view()),
     path("conversations/<uuid:id>", ConversationDetail.as_view()),
     path("conversations/<uuid:id>/messages", Messages.as_view()),
+    path("conversations/<uuid:id>/usage", Usage.as_view()),
     path("messages/<uuid:id>", MessageDetail.as_view()),
 ]

@@ -58,6 +58,12 @@ class Message(BaseModel):
     created_at: datetime
 
 
+class ConversationUsage(BaseModel):
+    cost: float | None
+    priced: int
+    unpriced: int
+
+
 class MessagePage(BaseModel):
     results: list[Message]
     next_cursor: UUID | None

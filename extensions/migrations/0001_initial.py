@@ -7,137 +7,292 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('auth', '0012_alter_user_first_name_max_length'),
+        ("auth", "0012_alter_user_first_name_max_length"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Policy',
+            name="Policy",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('user_installs', models.CharField(choices=[('allow', 'Allowed: they run in the sandbox, for that user alone'), ('review', "After review: each release waits for an admin's approval"), ('off', 'Off: none can be installed, and those installed do not run')], default='allow', max_length=10, verbose_name="users' own extensions")),
-                ('revision', models.BigIntegerField(default=0, editable=False)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "user_installs",
+                    models.CharField(
+                        choices=[
+                            ("allow", "Allowed: they run in the sandbox, for that user alone"),
+                            ("review", "After review: each release waits for an admin's approval"),
+                            ("off", "Off: none can be installed, and those installed do not run"),
+                        ],
+                        default="allow",
+                        max_length=10,
+                        verbose_name="users' own extensions",
+                    ),
+                ),
+                ("revision", models.BigIntegerField(default=0, editable=False)),
             ],
             options={
-                'verbose_name': 'install policy',
-                'verbose_name_plural': 'install policy',
+                "verbose_name": "install policy",
+                "verbose_name_plural": "install policy",
             },
         ),
         migrations.CreateModel(
-            name='Step',
+            name="Step",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('extension', models.CharField(db_index=True, max_length=300)),
-                ('actor', models.CharField(max_length=150)),
-                ('action', models.CharField(max_length=30)),
-                ('detail', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("extension", models.CharField(db_index=True, max_length=300)),
+                ("actor", models.CharField(max_length=150)),
+                ("action", models.CharField(max_length=30)),
+                ("detail", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
-                'verbose_name': 'log entry',
-                'verbose_name_plural': 'log',
+                "verbose_name": "log entry",
+                "verbose_name_plural": "log",
             },
         ),
         migrations.CreateModel(
-            name='Extension',
+            name="Extension",
             fields=[
-                ('settings', models.JSONField(default=dict, editable=False)),
-                ('secrets', models.JSONField(default=dict, editable=False)),
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('slug', models.CharField(max_length=100, verbose_name='id')),
-                ('is_enabled', models.BooleanField(default=True, verbose_name='enabled')),
-                ('is_system', models.BooleanField(default=False, help_text='On for every user, who cannot switch it off.', verbose_name='pushed to all')),
-                ('is_for_everyone', models.BooleanField(default=False, help_text='On for every user who has not switched it off.', verbose_name='offered to all')),
-                ('groups', models.ManyToManyField(blank=True, help_text='Offered to their members.', related_name='+', to='auth.group')),
-                ('owner', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("settings", models.JSONField(default=dict, editable=False)),
+                ("secrets", models.JSONField(default=dict, editable=False)),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("slug", models.CharField(max_length=100, verbose_name="id")),
+                ("is_enabled", models.BooleanField(default=True, verbose_name="enabled")),
+                (
+                    "is_system",
+                    models.BooleanField(
+                        default=False,
+                        help_text="On for every user, who cannot switch it off.",
+                        verbose_name="pushed to all",
+                    ),
+                ),
+                (
+                    "is_for_everyone",
+                    models.BooleanField(
+                        default=False,
+                        help_text="On for every user who has not switched it off.",
+                        verbose_name="offered to all",
+                    ),
+                ),
+                (
+                    "groups",
+                    models.ManyToManyField(
+                        blank=True, help_text="Offered to their members.", related_name="+", to="auth.group"
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Fault',
+            name="Fault",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.CharField(max_length=50)),
-                ('message', models.TextField()),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('extension', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='faults', to='extensions.extension')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.CharField(max_length=50)),
+                ("message", models.TextField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="faults",
+                        to="extensions.extension",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Release',
+            name="Release",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('digest', models.CharField(max_length=64)),
-                ('version', models.CharField(max_length=50)),
-                ('manifest_json', models.TextField()),
-                ('review', models.CharField(choices=[('pending', 'Awaits review'), ('consented', 'Accepted by its user'), ('approved', 'Approved'), ('rejected', 'Rejected')], default='pending', max_length=10)),
-                ('is_bundled', models.BooleanField(default=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('extension', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='releases', to='extensions.extension')),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("version", models.CharField(max_length=50)),
+                ("manifest_json", models.TextField()),
+                (
+                    "review",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Awaits review"),
+                            ("consented", "Accepted by its user"),
+                            ("approved", "Approved"),
+                            ("rejected", "Rejected"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("is_bundled", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="releases",
+                        to="extensions.extension",
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
-            model_name='extension',
-            name='release',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='extensions.release', verbose_name='running'),
+            model_name="extension",
+            name="release",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="extensions.release",
+                verbose_name="running",
+            ),
         ),
         migrations.CreateModel(
-            name='ReleaseFile',
+            name="ReleaseFile",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('path', models.CharField(max_length=255)),
-                ('content', models.BinaryField()),
-                ('release', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='files', to='extensions.release')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.CharField(max_length=255)),
+                ("content", models.BinaryField()),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="extensions.release",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='StoredValue',
+            name="StoredValue",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=200)),
-                ('value_json', models.TextField()),
-                ('size', models.IntegerField()),
-                ('extension', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='extensions.extension')),
-                ('user', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=200)),
+                ("value_json", models.TextField()),
+                ("size", models.IntegerField()),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="extensions.extension",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Preference',
+            name="Preference",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('settings', models.JSONField(default=dict, editable=False)),
-                ('secrets', models.JSONField(default=dict, editable=False)),
-                ('is_enabled', models.BooleanField(default=True)),
-                ('extension', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='preferences', to='extensions.extension')),
-                ('user', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("settings", models.JSONField(default=dict, editable=False)),
+                ("secrets", models.JSONField(default=dict, editable=False)),
+                ("is_enabled", models.BooleanField(default=True)),
+                (
+                    "extension",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="preferences",
+                        to="extensions.extension",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('user', 'extension'), name='one_preference_per_user')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("user", "extension"), name="one_preference_per_user")
+                ],
             },
         ),
         migrations.AddConstraint(
-            model_name='release',
-            constraint=models.UniqueConstraint(fields=('extension', 'digest'), name='one_release_per_digest'),
+            model_name="release",
+            constraint=models.UniqueConstraint(fields=("extension", "digest"), name="one_release_per_digest"),
         ),
         migrations.AddConstraint(
-            model_name='extension',
-            constraint=models.UniqueConstraint(condition=models.Q(('owner', None)), fields=('slug',), name='one_shared_slug'),
+            model_name="extension",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("owner", None)), fields=("slug",), name="one_shared_slug"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='extension',
-            constraint=models.UniqueConstraint(fields=('owner', 'slug'), name='one_slug_per_owner'),
+            model_name="extension",
+            constraint=models.UniqueConstraint(fields=("owner", "slug"), name="one_slug_per_owner"),
         ),
         migrations.AddConstraint(
-            model_name='releasefile',
-            constraint=models.UniqueConstraint(fields=('release', 'path'), name='one_file_per_path'),
+            model_name="releasefile",
+            constraint=models.UniqueConstraint(fields=("release", "path"), name="one_file_per_path"),
         ),
         migrations.AddConstraint(
-            model_name='storedvalue',
-            constraint=models.UniqueConstraint(fields=('user', 'extension', 'key'), name='one_value_per_key'),
+            model_name="storedvalue",
+            constraint=models.UniqueConstraint(fields=("user", "extension", "key"), name="one_value_per_key"),
         ),
     ]

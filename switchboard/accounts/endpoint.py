@@ -50,7 +50,7 @@ class ApiEndpoint(Endpoint, Generic[Body]):
                 OpenApiParameter(name, UUID if kind == "uuid" else str, OpenApiParameter.PATH)
                 for kind, name in CAPTURE.findall(cls.route)
             ],
-            request=cls.request_shape,  # type: ignore[misc]
+            request=cls.request_shape,
             responses=cls.responses,
         )
         view: Any = type(cls.__name__, (APIView,), {"post": describe(lambda *_: None)})

@@ -86,6 +86,7 @@ ROUTES = [
     ("GET", "conversations/{chat}/messages", None),
     ("POST", "conversations/{chat}/messages", {"content": "Hello", "model": LOOPBACK}),
     ("GET", "conversations/{own}/messages?cursor={message}", None),
+    ("GET", "conversations/{chat}/usage", None),
     ("GET", "messages/{message}", None),
     ("POST", "messages/{message}/stop", None),
     ("POST", "messages/{message}/retry", None),

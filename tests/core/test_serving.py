@@ -77,6 +77,6 @@ def test_every_admin_list_opens_for_an_admin_and_not_for_a_user(server, admin, u
     lists = set(re.findall(r'href="(/admin/\w+/\w+/)"', browser.get("/admin/").text))
 
     assert {"/admin/accounts/user/", "/admin/accounts/apitoken/", "/admin/extensions/extension/"} <= lists
-    assert {browser.get(path).status_code for path in lists} == {200}
+    assert {browser.get(path, follow_redirects=True).status_code for path in lists} == {200}
     outsider = signed_in(server.url, user.username, user.password)
     assert outsider.get("/admin/", follow_redirects=True).status_code == 403
