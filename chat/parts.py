@@ -1,6 +1,6 @@
 """The typed parts that a message is made of. Vendors' formats stay in `chat.providers`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, TypedDict
@@ -8,7 +8,7 @@ from typing import Literal, TypedDict
 import orjson
 
 from switchboard.core.jsonio import JsonObject
-from tools.protocol import CallStatus, Decision, ToolError
+from tools.protocol import CallStatus, Decision, Source, ToolError
 from tools.schemas import read_arguments
 
 
@@ -57,6 +57,9 @@ class ToolCall:
     result: str | None = None
     is_error: bool = False
     duration_ms: int | None = None
+    images: Sequence[str] = ()
+    sources: Sequence[Source] = ()
+    app: JsonObject | None = None
 
     def settle(self, result: str, *, is_error: bool) -> None:
         self.status, self.result, self.is_error = CallStatus.DONE, result, is_error
@@ -95,4 +98,7 @@ def part_json(part: Part) -> JsonObject:
         "result": part.result,
         "is_error": part.is_error,
         "duration_ms": part.duration_ms,
+        "images": part.images,
+        "sources": part.sources,
+        "app": part.app,
     }

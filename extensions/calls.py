@@ -38,7 +38,7 @@ class ExtensionCalls:
     async def start(self, frame: InvokeFrame) -> None:
         if len(self._tasks) >= MAX_AT_ONCE:
             raise Conflict(f"A tab may have {MAX_AT_ONCE} tool calls open at once.")
-        tool = await db.read(self._permitted_tool, frame)
+        tool = await self._permitted_tool(frame)
         self._tasks.add(task := asyncio.create_task(self._call(tool, frame)))
         task.add_done_callback(self._tasks.discard)
 
@@ -52,9 +52,10 @@ class ExtensionCalls:
         for task in self._tasks:
             task.cancel()
 
-    def _permitted_tool(self, frame: InvokeFrame) -> Tool:
-        registry.running_named(self._user_id, frame.caller).require(f"tools:{frame.extension}")
-        for tool in registry.tools_for(self._user_id):
+    async def _permitted_tool(self, frame: InvokeFrame) -> Tool:
+        caller = await db.read(registry.running_named, self._user_id, frame.caller)
+        caller.require(f"tools:{frame.extension}")
+        for tool in await registry.tools_for(self._user_id):
             if (tool.declaration.extension, tool.declaration.name) == (frame.extension, frame.tool):
                 return tool
         raise NotFound(f"tool {frame.tool} on offer from {frame.extension}")
@@ -63,7 +64,9 @@ class ExtensionCalls:
         invocation = Invocation(str(uuid4()), frame.args, self._user_id, self._connection)
         try:
             ask = partial(self._ask, invocation.id, frame)
-            outcome = {"result": await direct.call_tool(tool, invocation, caller=frame.caller, ask=ask)}
+            outcome = {
+                "result": (await direct.call_tool(tool, invocation, caller=frame.caller, ask=ask)).text
+            }
         except ToolError as error:
             outcome = {"error": str(error)}
         await self._send("tool.invoked", {"id": frame.id, **outcome})

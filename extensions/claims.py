@@ -6,7 +6,6 @@ Two releases ask for the same exactly when their sentences are the same.
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from extensions import permissions
 from extensions.manifest import Manifest
 
 PLAIN_WORDS = {
@@ -36,9 +35,7 @@ def warning_for(manifest: Manifest) -> str | None:
     granted = manifest.permissions
     reads = manifest.tools or manifest.surfaces or {"page:full", "chat:read", "dom:message"} & set(granted)
     hears_chat = any(_overlaps(each, "events:chat.*") for each in granted)
-    way_out = permissions.reaches_outside(granted) or any(
-        each.startswith(("dom:frame", "tools:")) for each in granted
-    )
+    way_out = manifest.reaches_outside or any(each.startswith(("dom:frame", "tools:")) for each in granted)
     return WARNING if (reads or hears_chat) and way_out else None
 
 
@@ -93,7 +90,7 @@ def _of_declarations(manifest: Manifest) -> Iterator[str]:
         yield f"Adds the mode {surface.id}{opening}, which takes over {', '.join(surface.regions)}"
     if manifest.tools:
         yield "Its tools see what the model passes them, and can influence it"
-    if permissions.reaches_outside(manifest.permissions):
+    if manifest.reaches_outside:
         for tool in manifest.tools:
             if tool.read_only:
                 yield f"Says that {tool.name} is read-only, so that it runs unasked once an admin approves"

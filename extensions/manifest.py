@@ -154,6 +154,8 @@ class Manifest(Section):
     version: Annotated[str, Field(max_length=50), AfterValidator(_check_version)]
     tier: Tier
     entry: str = Field(min_length=1, max_length=500)
+    protocol: Literal["http", "mcp"] = "http"
+    """How a sidecar is spoken to."""
     author: str = Field("", max_length=200)
     description: str = Field("", max_length=2000)
     homepage: str = Field("", max_length=500)
@@ -165,6 +167,13 @@ class Manifest(Section):
     surfaces: list[Surface] = Field([], max_length=20)
     settings: dict[Name, Setting] = Field({}, max_length=100)
     connections: dict[Name, Connection] = Field({}, max_length=20)
+
+    @property
+    def reaches_outside(self) -> bool:
+        """Whether its tools could carry data away or act on the world."""
+        return self.tier == "sidecar" or any(
+            each.startswith(("net:", "api:", "page:")) for each in self.permissions
+        )
 
     @property
     def uses_admin_secret(self) -> bool:

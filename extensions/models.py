@@ -66,6 +66,9 @@ class Extension(Configurable):
         Group, blank=True, related_name="+", help_text="Offered to their members."
     )
 
+    # Why a sidecar's tools are withdrawn for now. Empty while it is well.
+    trouble = models.TextField(blank=True, editable=False)
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["slug"], condition=models.Q(owner=None), name="one_shared_slug"),

@@ -16,6 +16,7 @@ from typing import IO
 
 from extensions.errors import InvalidPackage
 from extensions.manifest import Manifest, read_manifest
+from extensions.runtimes.base import runtime_of
 from switchboard.core import jsonio
 
 MANIFEST = "manifest.json"
@@ -148,10 +149,13 @@ def _package(files: dict[str, bytes]) -> Package:
     if len(files[MANIFEST]) > MAX_MANIFEST_BYTES:
         raise InvalidPackage(f"{MANIFEST} is larger than {MAX_MANIFEST_BYTES >> 20} MiB.")
     manifest = read_manifest(files[MANIFEST])
+    package = Package(manifest if manifest.tier == "sidecar" else _with_entry_file(manifest, files), files)
     if manifest.tier != "browser":
-        raise InvalidPackage(
-            f"tier: This version of Switchboard runs browser extensions, not {manifest.tier}."
-        )
+        runtime_of(manifest).check(package)
+    return package
+
+
+def _with_entry_file(manifest: Manifest, files: dict[str, bytes]) -> Manifest:
     entry = posixpath.normpath(manifest.entry)
     if entry not in files:
         raise InvalidPackage(f"entry: {manifest.entry} is not in the package.")
@@ -159,4 +163,4 @@ def _package(files: dict[str, bytes]) -> Package:
         files[entry].decode()
     except UnicodeDecodeError:
         raise InvalidPackage(f"entry: {entry} is not UTF-8 text. Save it again as UTF-8.") from None
-    return Package(manifest.model_copy(update={"entry": entry}), files)
+    return manifest.model_copy(update={"entry": entry})

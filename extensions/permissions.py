@@ -59,8 +59,3 @@ def route_matches(pattern: str, method: str, path: str) -> bool:
 
 def allows_route(permissions: Iterable[str], method: str, path: str) -> bool:
     return any(route_matches(each[4:], method, path) for each in permissions if each.startswith("api:"))
-
-
-def reaches_outside(permissions: Iterable[str]) -> bool:
-    """Whether a tool of this extension could carry data away or act on the world."""
-    return any(permission.startswith(("net:", "api:", "page:")) for permission in permissions)

@@ -9,7 +9,7 @@ from extensions import registry, releases
 from extensions.models import Extension, Fault, Policy, Preference, Release
 from extensions.package import Package
 from switchboard.accounts.models import User
-from switchboard.core import bus
+from switchboard.core import bus, config
 from switchboard.core.errors import Conflict, Forbidden, NotFound
 
 MAX_OWN_EXTENSIONS = 50
@@ -94,6 +94,8 @@ def set_preferences(
     installed.settings.change("user", settings)
     preference.is_enabled = preference.is_enabled if is_enabled is None else is_enabled
     preference.save()
+    if installed.manifest.tier != "browser":
+        config.changed()
     _tell_tabs(user)
 
 

@@ -7,12 +7,13 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from extensions import dependencies, permissions
+from extensions import dependencies
 from extensions.errors import MissingPermission
 from extensions.manifest import Manifest
 from extensions.models import Extension, Policy, Preference, Release, manifest_of
+from extensions.runtimes.base import runtime_of
 from extensions.settings import Settings
-from switchboard.core import config
+from switchboard.core import config, db
 from switchboard.core.errors import NotFound
 from tools import offers
 from tools.bridge import BrowserTool
@@ -126,14 +127,37 @@ def _named(installed: list[Installed], extension_id: str) -> Installed:
 
 
 def declarations_for(user_id: UUID) -> list[Declaration]:
-    return [tool for running in running_for(user_id) for tool in running.tools]
+    """The tools that a tab may offer."""
+    return [tool for each in running_for(user_id) if each.manifest.tier == "browser" for tool in each.tools]
 
 
-def tools_for(user_id: UUID) -> list[Tool]:
-    """What can be called now. A browser tool counts only while a tab offers it."""
+def _browser_tools(user_id: UUID) -> list[Tool]:
     if not (offered := set().union(*offers.live(user_id).values())):
         return []
     return [BrowserTool(tool) for tool in declarations_for(user_id) if (tool.release, tool.name) in offered]
+
+
+@dataclass(frozen=True, slots=True)
+class ServerSide:
+    """A user's extensions that do not run in the browser, and their tools."""
+
+    extensions: list[Installed]
+    tools: list[Tool]
+
+
+def _server_side(user_id: UUID) -> ServerSide:
+    extensions = [each for each in running_for(user_id) if each.manifest.tier != "browser"]
+    return ServerSide(
+        extensions, [tool for each in extensions for tool in runtime_of(each.manifest).tools(each)]
+    )
+
+
+server_side = config.Cached(_server_side)
+
+
+async def tools_for(user_id: UUID) -> list[Tool]:
+    """What can be called now. A browser tool counts only while a tab offers it."""
+    return [*(await server_side.get(user_id)).tools, *await db.read(_browser_tools, user_id)]
 
 
 _revision = config.Cached[None, int](lambda _: Policy.current().revision)
@@ -147,7 +171,7 @@ async def revision() -> int:
 @lru_cache(2048)
 def _declarations(release_id: UUID, is_approved: bool) -> tuple[Declaration, ...]:
     manifest = manifest_of(release_id)
-    reaches_outside = permissions.reaches_outside(manifest.permissions)
+    reaches_outside = manifest.reaches_outside
     return tuple(
         Declaration(
             extension=manifest.id,

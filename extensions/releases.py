@@ -1,12 +1,20 @@
 """Stores releases and makes one the running one, for admins and users alike."""
 
+from uuid import UUID
+
 from extensions.models import Extension, Preference, Release, ReleaseFile, Step
 from extensions.package import Package
 from extensions.settings import Settings
+from switchboard.core import config
 
 
 def log(extension: Extension | str, actor: str, action: str, detail: object = "") -> None:
     Step.objects.create(extension=str(extension), actor=actor, action=action, detail=str(detail))
+
+
+def set_trouble(extension_id: UUID, trouble: str) -> None:
+    if Extension.objects.filter(pk=extension_id).exclude(trouble=trouble).update(trouble=trouble):
+        config.changed()
 
 
 def store(extension: Extension, package: Package, *, is_bundled: bool = False) -> Release:

@@ -22,6 +22,7 @@ from twisted.python.failure import Failure  # noqa: E402
 
 from chat.providers import catalog  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
+from extensions.runtimes import base as runtimes  # noqa: E402
 from switchboard.asgi import application  # noqa: E402
 from switchboard.core import config, jsonio  # noqa: E402
 from switchboard.core.background import Duty, keep_beating, spawn  # noqa: E402
@@ -88,7 +89,7 @@ class Server(server.Server):
 
     def kill_all_applications(self) -> defer.Deferred[Any]:
         """Save the running answers while their sockets can still be told."""
-        saved = defer.Deferred.fromFuture(spawn(live.interrupt_all(SHUTDOWN_SECONDS)))
+        saved = defer.Deferred.fromFuture(spawn(_wind_down()))
         return saved.addCallback(lambda _: self._cancel_applications())
 
     def _cancel_applications(self) -> defer.Deferred[Any]:
@@ -121,7 +122,12 @@ def _clear_up_after_last_process() -> None:
     offers.withdraw_all()
 
 
+async def _wind_down() -> None:
+    await live.interrupt_all(SHUTDOWN_SECONDS)
+    await runtimes.stop()
+
+
 def _start_duties(others: Sequence[Duty]) -> None:
-    spawn(keep_beating(live.beat, config.beat, offers.beat, *others))
+    spawn(keep_beating(live.beat, config.beat, offers.beat, runtimes.beat, *others))
     spawn(live.listen_for_stops())
     threading.Thread(target=catalog.warm_up, name="warm-up", daemon=True).start()

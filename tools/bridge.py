@@ -8,7 +8,7 @@ from uuid import UUID
 from switchboard.core import bus, db, jsonio
 from switchboard.core.errors import NotFound
 from tools import offers
-from tools.protocol import Declaration, Invocation, ToolError
+from tools.protocol import Declaration, Invocation, Output, ToolError
 
 
 def _closings_topic(user_id: UUID) -> str:
@@ -20,7 +20,7 @@ class BrowserTool:
     declaration: Declaration
     location: str = "browser"
 
-    async def run(self, invocation: Invocation) -> str:
+    async def run(self, invocation: Invocation) -> Output:
         # Listen before choosing a tab, so that its closing cannot slip in between.
         async with bus.Subscription(_closings_topic(invocation.user_id)) as replies:
             tab = await self._choose_tab(invocation)
@@ -43,7 +43,7 @@ class BrowserTool:
                 raise
         if "error" in reply:
             raise ToolError(reply["error"])
-        return str(reply["result"])
+        return Output(reply["result"])
 
     async def _choose_tab(self, invocation: Invocation) -> str:
         key = (self.declaration.release, self.declaration.name)

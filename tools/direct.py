@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable
 from switchboard.core import db
 from tools import ledger, router, schemas
 from tools.models import Call, Outcome
-from tools.protocol import CallStatus, Decision, Invocation, Tool, ToolError
+from tools.protocol import CallStatus, Decision, Invocation, Output, Tool, ToolError
 
 APPROVAL_SECONDS = 300
 
 
 async def call_tool(
     tool: Tool, invocation: Invocation, *, caller: str, ask: Callable[[], Awaitable[Decision]]
-) -> str:
+) -> Output:
     """Checked, approved and recorded as a model's call is. Every failure is a ToolError."""
     declaration = tool.declaration
     schemas.check_arguments(declaration.parameters, invocation.args)
@@ -44,10 +44,10 @@ async def _get_approval(call: Call, ask: Callable[[], Awaitable[Decision]]) -> N
         raise ToolError(ledger.DENIED)
 
 
-async def _run(tool: Tool, invocation: Invocation) -> str:
+async def _run(tool: Tool, invocation: Invocation) -> Output:
     await db.write(ledger.start, invocation.id, tool.declaration.release)
     result = await router.run(tool, invocation)
     await db.write(ledger.finish, invocation.id, result.outcome, result.duration_ms)
     if result.outcome == Outcome.ERROR:
-        raise ToolError(result.text)
-    return result.text
+        raise ToolError(result.output.text)
+    return result.output

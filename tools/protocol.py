@@ -1,7 +1,8 @@
 """What a tool is. The turn and the model never learn where one runs."""
 
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypedDict
 from uuid import UUID
 
 from django.db import models
@@ -55,6 +56,30 @@ class Declaration:
     timeout: float
 
 
+class Progress(TypedDict):
+    done: float
+    total: float | None
+    message: str | None
+
+
+class Source(TypedDict):
+    title: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """The model gets the text and the images. The rest is for the user."""
+
+    text: str
+    # As data: URLs.
+    images: Sequence[str] = ()
+    # Shown as links under the answer.
+    sources: Sequence[Source] = ()
+    # What the page needs to show the tool's own interface.
+    app: JsonObject | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Invocation:
     id: str
@@ -62,6 +87,8 @@ class Invocation:
     user_id: UUID
     # The socket that the request came over, if any.
     connection: str | None
+    # Shows the user how far a slow call has come. Nothing of it is stored.
+    report_progress: Callable[[Progress], Awaitable[None]] | None = None
 
 
 class Tool(Protocol):
@@ -71,5 +98,5 @@ class Tool(Protocol):
     @property
     def location(self) -> str: ...
 
-    async def run(self, invocation: Invocation) -> str:
-        """Return the result as text, or raise ToolError. Cancelling must abandon the work."""
+    async def run(self, invocation: Invocation) -> Output:
+        """Return the result, or raise ToolError. Cancelling must abandon the work."""

@@ -4,12 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from switchboard.core.jsonio import clean_text
 from tools.ledger import Grants
 from tools.models import Outcome
 from tools.names import names_for
-from tools.protocol import Decision, Invocation, Tool, ToolError, ToolSpec
+from tools.protocol import Decision, Invocation, Output, Tool, ToolError, ToolSpec
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Toolbox:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    text: str
+    output: Output
     outcome: Outcome
     duration_ms: int
 
@@ -58,15 +59,16 @@ async def run(tool: Tool, invocation: Invocation) -> Result:
     limit = tool.declaration.timeout
     try:
         async with asyncio.timeout(limit):
-            text, outcome = await tool.run(invocation), Outcome.OK
+            output, outcome = await tool.run(invocation), Outcome.OK
     except TimeoutError:
-        text = f"The tool timed out after {limit:g} s. It may still have run."
+        output = Output(f"The tool timed out after {limit:g} s. It may still have run.")
     except ToolError as error:
-        text = str(error)
+        output = Output(str(error))
     except Exception:
         logger.exception("Tool %s of %s failed", tool.declaration.name, tool.declaration.extension)
-        text = "The server failed while running this tool. It may still have run."
-    return Result(_cut(text), outcome, round((time.monotonic() - started) * 1000))
+        output = Output("The server failed while running this tool. It may still have run.")
+    output = replace(output, text=_cut(clean_text(output.text)))
+    return Result(output, outcome, round((time.monotonic() - started) * 1000))
 
 
 def _cut(text: str) -> str:

@@ -16,6 +16,11 @@ class TextPart(BaseModel):
     text: str
 
 
+class Source(BaseModel):
+    title: str
+    url: str
+
+
 class ToolCallPart(BaseModel):
     type: Literal["tool_call"]
     id: UUID
@@ -29,6 +34,9 @@ class ToolCallPart(BaseModel):
     result: str | None
     is_error: bool
     duration_ms: int | None
+    images: list[str]
+    sources: list[Source]
+    app: JsonObject | None
 
 
 class MessageUsage(BaseModel):

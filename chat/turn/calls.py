@@ -74,9 +74,12 @@ class Calls:
 
     async def _invoke(self, call: ToolCall, tool: Tool) -> Outcome:
         args = schemas.read_arguments(call.arguments)
-        invocation = Invocation(call.id, args, self._origin.caller.user_id, self._origin.connection)
+        report = partial(self._draft.announce_progress, call)
+        invocation = Invocation(call.id, args, self._origin.caller.user_id, self._origin.connection, report)
         result = await router.run(tool, invocation)
-        call.settle(result.text, is_error=result.outcome == Outcome.ERROR)
+        output = result.output
+        call.settle(output.text, is_error=result.outcome == Outcome.ERROR)
+        call.images, call.sources, call.app = output.images, output.sources, output.app
         call.duration_ms = result.duration_ms
         return result.outcome
 

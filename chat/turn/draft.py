@@ -11,6 +11,7 @@ from chat.turn.events import Announcer
 from switchboard.core import db
 from switchboard.core.errors import SwitchboardError
 from tools.models import Call
+from tools.protocol import Progress
 
 T = TypeVar("T")
 
@@ -97,6 +98,11 @@ class Draft:
                 event = {"message_id": snapshot.pk, "part": index, "value": part_json(part)}
                 await self._announcer.event("chat.message.part", event)
         return result
+
+    async def announce_progress(self, call: ToolCall, progress: Progress) -> None:
+        await self._announcer.event(
+            "chat.message.progress", {"message_id": self.answer.pk, "callId": call.id, **progress}
+        )
 
     async def release(self, status: Status, error: SwitchboardError | None) -> Message:
         return await db.write(answers.release, self.snapshot(), self._new_calls, status, error)

@@ -107,7 +107,7 @@ class Turn:
                 return Status.AWAITING_APPROVAL
 
     async def _toolbox(self) -> Toolbox:
-        tools = await db.read(tools_for, self._user_id)
+        tools = await tools_for(self._user_id)
         if not any(tool.declaration.needs_approval for tool in tools):
             return Toolbox(tools, {})
         return Toolbox(tools, await db.read(ledger.grants_for, self._user_id, self._question.conversation_id))

@@ -18,7 +18,7 @@ RECENT = 20
 
 @admin.register(Extension)
 class ExtensionAdmin(GovernedAdmin[Extension]):
-    list_display = ["slug", "release", "is_enabled", "audience", "awaiting_review"]
+    list_display = ["slug", "release", "is_enabled", "audience", "awaiting_review", "trouble"]
     list_filter = ["is_enabled", ("owner", admin.EmptyFieldListFilter)]
     list_select_related = ["release", "owner"]
     search_fields = ["slug", "owner__username"]

@@ -1,0 +1,3 @@
+from extensions.runtimes.base import Runtime
+
+runtime = Runtime()
