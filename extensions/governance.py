@@ -42,7 +42,9 @@ def _locked(extension: Extension) -> Extension:
 @transaction.atomic
 def upload(package: Package, actor: str, *, is_bundled: bool = False) -> Release:
     """An update that asks for nothing more runs at once. Any other release waits for `approve`."""
-    extension, _ = Extension.objects.select_for_update().get_or_create(slug=package.manifest.id, owner=None)
+    extension, _ = Extension.objects.select_for_update().get_or_create(
+        slug=package.manifest.id, owner=None, defaults={"is_enabled": package.manifest.enabled}
+    )
     release = releases.store(extension, package, is_bundled=is_bundled)
     _record(extension, actor, "uploaded", release)
     running = extension.release

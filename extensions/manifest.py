@@ -160,6 +160,8 @@ class Manifest(Section):
     description: str = Field("", max_length=2000)
     homepage: str = Field("", max_length=500)
     license: str = Field("", max_length=100)
+    enabled: bool = True
+    """When false, it is switched off when first installed, until an admin enables it."""
     permissions: list[Permission] = Field([], max_length=200)
     dependencies: dict[ExtensionId, VersionRange] = Field({}, max_length=50)
     hooks: dict[EventPattern, Hook] = Field({}, max_length=100)
