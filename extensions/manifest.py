@@ -51,6 +51,8 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.-]*$", max_length=100
 EventPattern = Annotated[str, Field(pattern=f"^{permissions.EVENT_PATTERN}$", max_length=200)]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]*$", max_length=100)]
 HeaderText = Annotated[str, Field(pattern=r"^[ -~]*$", max_length=500)]
+DOMAIN = r"^((https?|wss?)://)?(\*\.)?[A-Za-z0-9][A-Za-z0-9.-]{0,250}(:([0-9]{1,5}|\*))?(/[A-Za-z0-9._~/@%-]{0,200})?$"
+Domains = Annotated[list[Annotated[str, Field(pattern=DOMAIN)]], Field(max_length=50)]
 Value = bool | str | int | float | None
 
 
@@ -58,6 +60,14 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, serialize_by_alias=True, use_attribute_docstrings=True
     )
+
+
+class AppSection(Section):
+    """The page that an MCP server shows for a tool."""
+
+    uri: str = Field(pattern=r"^ui://\S+$", max_length=500)
+    csp: dict[Literal["connectDomains", "resourceDomains", "frameDomains", "baseUriDomains"], Domains] = {}
+    """The only addresses that it can reach."""
 
 
 class ToolSection(Section):
@@ -70,6 +80,11 @@ class ToolSection(Section):
     """It changes nothing, and takes no address from the model."""
     timeout: float = Field(30, gt=0, le=3600)
     """In seconds."""
+    annotations: dict[str, bool | str] = {}
+    """What an MCP server says of it."""
+    visibility: list[Literal["model", "app"]] = ["model", "app"]
+    """Who may call an MCP server's tool."""
+    app: AppSection | None = None
 
 
 class Hook(Section):
@@ -146,6 +161,34 @@ class Connection(Section):
         return self
 
 
+class OAuthSection(Section):
+    """Each user signs in to the MCP server. Left empty, everything is discovered and registered."""
+
+    issuer: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=500)] | None = None
+    client_id: HeaderText | None = None
+    client_secret: Name | None = None
+    """The secret setting that holds it."""
+    scopes: list[HeaderText] | None = None
+
+    @model_validator(mode="after")
+    def names_its_issuer(self) -> "OAuthSection":
+        if self.client_id and not self.issuer:
+            raise ValueError('a client id needs the "issuer" that it is registered with')
+        return self
+
+
+class McpSection(Section):
+    """What an MCP server is given. Each value names the admin setting that holds it."""
+
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Name] = {}
+    query: Name | None = None
+    """What follows the ? of its URL."""
+    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]*$")], Name] = {}
+    cwd: str | None = Field(None, max_length=500)
+    """The folder that a command runs in, in place of the package's own."""
+    oauth: OAuthSection | None = None
+
+
 class Manifest(Section):
     json_schema: str = Field("", alias="$schema", exclude=True)
     api: Literal[1] = 1
@@ -156,6 +199,7 @@ class Manifest(Section):
     entry: str = Field(min_length=1, max_length=500)
     protocol: Literal["http", "mcp"] = "http"
     """How a sidecar is spoken to."""
+    mcp: McpSection = McpSection()
     author: str = Field("", max_length=200)
     description: str = Field("", max_length=2000)
     homepage: str = Field("", max_length=500)

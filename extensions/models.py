@@ -187,3 +187,36 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"{self.actor} {self.action} {self.extension}"
+
+
+class McpListing(models.Model):
+    """The tools that an MCP server last listed: to everyone or, behind OAuth, to one user."""
+
+    extension = models.ForeignKey(Extension, models.CASCADE, related_name="+")
+    user = models.ForeignKey(USER, models.CASCADE, null=True, related_name="+")
+    # By tool. Null once a user's listing is too old to go by.
+    fingerprints = models.JSONField(null=True)
+    # The release that would put them all on offer.
+    proposal = models.ForeignKey(Release, models.SET_NULL, null=True, related_name="+")
+    listed_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"Tools of {self.extension}"
+
+
+class OAuthRecord(models.Model):
+    """One user's tokens, client registration or unfinished sign-in at an MCP server, encrypted."""
+
+    extension = models.ForeignKey(Extension, models.CASCADE, related_name="+")
+    user = models.ForeignKey(USER, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=128)
+    value = models.TextField()
+    expires_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["user", "extension", "key"], name="one_record_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
