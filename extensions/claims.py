@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from extensions.manifest import Manifest
+from extensions.runtimes.sidecar.entry import Command, Image, Url
 
 PLAIN_WORDS = {
     "page:full": "Runs in the page itself, outside the sandbox, and can do anything that you can do here",
@@ -23,7 +24,7 @@ WARNING = "It can read what you write, and it has a way to send that elsewhere. 
 
 def claims_of(manifest: Manifest) -> list[str]:
     sentences = [each for permission in manifest.permissions for each in _of_permission(permission, manifest)]
-    return list(dict.fromkeys([*sentences, *_of_declarations(manifest)]))
+    return list(dict.fromkeys([*_of_sidecar(manifest), *sentences, *_of_declarations(manifest)]))
 
 
 def added_claims(manifest: Manifest, before: Manifest | None) -> list[str]:
@@ -41,6 +42,23 @@ def warning_for(manifest: Manifest) -> str | None:
 
 def _overlaps(pattern: str, other: str) -> bool:
     return fnmatchcase(pattern, other) or fnmatchcase(other, pattern)
+
+
+def _of_sidecar(manifest: Manifest) -> Iterator[str]:
+    match manifest.sidecar:
+        case Url():
+            yield f"Runs outside this server, at {manifest.entry}, which gets its settings and secrets"
+        case Command():
+            yield (
+                f"Runs the command “{manifest.entry}” with the server's own rights, "
+                "so it can read and change all that the server can, every user's chats and keys included"
+            )
+        case Image():
+            limits = manifest.container
+            yield f"Runs the image {manifest.entry} in an unprivileged container"
+            yield f"May use {limits.memory_mb} MiB, {limits.cpus:g} CPU and {limits.processes} processes"
+            if limits.network:
+                yield "Reaches the network, private addresses included"
 
 
 def _of_permission(permission: str, manifest: Manifest) -> Iterator[str]:

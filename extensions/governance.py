@@ -15,6 +15,7 @@ from extensions import releases
 from extensions.claims import added_claims
 from extensions.models import Extension, Policy, Preference, Release
 from extensions.package import Package, read_path
+from extensions.runtimes.sidecar.entry import Command
 from extensions.settings import Settings
 from switchboard.core import config
 from switchboard.core.errors import Conflict, Invalid
@@ -52,6 +53,8 @@ def upload(package: Package, actor: str, *, is_bundled: bool = False) -> Release
         release.review == Release.Review.PENDING
         and running
         and not added_claims(release.manifest, running.manifest)
+        # Nothing confines a command, so its code is itself what an admin approves.
+        and not isinstance(release.manifest.sidecar, Command)
     ):
         return approve(release, actor)
     return release

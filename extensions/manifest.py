@@ -17,6 +17,7 @@ from semantic_version.base import NpmSpec, Version
 
 from extensions import permissions
 from extensions.errors import InvalidPackage
+from extensions.runtimes.sidecar.entry import Command, Image, Url, read_entry
 from switchboard.core import jsonio
 from switchboard.core.errors import InvalidJson
 from switchboard.core.outbound import check_base_url
@@ -189,6 +190,15 @@ class McpSection(Section):
     oauth: OAuthSection | None = None
 
 
+class Container(Section):
+    """What a sidecar that runs from an image may use."""
+
+    network: bool = True
+    memory_mb: int = Field(512, ge=16, le=1 << 20)
+    cpus: float = Field(1, ge=0.01, le=1024)
+    processes: int = Field(256, ge=1, le=1 << 16)
+
+
 class Manifest(Section):
     json_schema: str = Field("", alias="$schema", exclude=True)
     api: Literal[1] = 1
@@ -199,6 +209,7 @@ class Manifest(Section):
     entry: str = Field(min_length=1, max_length=500)
     protocol: Literal["http", "mcp"] = "http"
     """How a sidecar is spoken to."""
+    container: Container = Container()
     mcp: McpSection = McpSection()
     author: str = Field("", max_length=200)
     description: str = Field("", max_length=2000)
@@ -220,6 +231,10 @@ class Manifest(Section):
         return self.tier == "sidecar" or any(
             each.startswith(("net:", "api:", "page:")) for each in self.permissions
         )
+
+    @property
+    def sidecar(self) -> Url | Command | Image | None:
+        return read_entry(self.entry) if self.tier == "sidecar" else None
 
     @property
     def uses_admin_secret(self) -> bool:
@@ -264,6 +279,11 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
     for index, tool in enumerate(tools):
         if "tier" in fields and tool.tier not in (None, fields["tier"]):
             yield f"tools[{index}].tier: must be the extension's own tier, {fields['tier']}"
+    if fields.get("tier") == "sidecar" and "entry" in fields:
+        try:
+            read_entry(fields["entry"])
+        except ValueError as error:
+            yield f"entry: {error}"
     for event in fields.get("hooks", {}):
         if granted is not None and not permissions.allows_event(granted, event):
             yield f"hooks.{event}: needs the permission events:{event}"

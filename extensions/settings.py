@@ -9,6 +9,7 @@ from yarl import URL
 from extensions.errors import InvalidSettings
 from extensions.manifest import Connection, Manifest, Setting
 from extensions.models import Configurable, Extension, Preference
+from extensions.runtimes.sidecar.entry import Url
 from switchboard.core import secrets
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.outbound import check_base_url
@@ -93,6 +94,8 @@ class Settings:
 
     def _origins(self, secret: str) -> list[str]:
         urls = [self.base_url(each) for each in self.manifest.connections.values() if each.secret == secret]
+        if isinstance(sidecar := self.manifest.sidecar, Url):
+            urls.append(str(sidecar.url))
         return sorted({str(URL(url).origin()) for url in urls if url})
 
     def _problem(self, scope: str, name: str, value: Any) -> str | None:
