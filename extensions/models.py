@@ -160,10 +160,10 @@ class StoredValue(models.Model):
 
 
 class Fault(models.Model):
-    """An error that a user's page reported."""
+    """An error of an extension. One that was no user's doing, such as a sidecar's crash, has no user."""
 
     extension = models.ForeignKey(Extension, models.CASCADE, related_name="faults")
-    user = models.ForeignKey(USER, models.CASCADE, related_name="+")
+    user = models.ForeignKey(USER, models.CASCADE, null=True, related_name="+")
     version = models.CharField(max_length=50)
     message = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)

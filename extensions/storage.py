@@ -1,6 +1,7 @@
 """`storage:user`: an extension's own keys, kept on the server for one user."""
 
 from typing import Any
+from uuid import UUID
 
 import orjson
 from django.db import transaction
@@ -30,7 +31,24 @@ def read(user: User, extension_id: str) -> jsonio.JsonObject:
 
 @transaction.atomic
 def write(user: User, extension_id: str, changes: dict[str, Any], *, writer: str) -> None:
-    """All or none. A null removes its key. `writer` lets a tab know its own write when it hears of it."""
+    """`writer` lets a tab know its own write when it hears of it."""
+    change(user, extension_id, changes)
+    changed = {"id": extension_id, "values": changes, "writer": writer}
+    bus.publish_on_commit(bus.user_topic(user.pk), bus.event("extension.storage", changed))
+
+
+def get(user_id: UUID, extension: Extension, key: str) -> Any:
+    stored = StoredValue.objects.filter(user=user_id, extension=extension, key=key).first()
+    return orjson.loads(stored.value_json) if stored else None
+
+
+def keys(user_id: UUID, extension: Extension) -> list[str]:
+    return sorted(StoredValue.objects.filter(user=user_id, extension=extension).values_list("key", flat=True))
+
+
+@transaction.atomic
+def change(user: User, extension_id: str, changes: dict[str, Any]) -> None:
+    """All or none. A null removes its key."""
     if not all(0 < len(key) <= MAX_KEY_LENGTH for key in changes):
         raise Invalid(f"A key has 1 to {MAX_KEY_LENGTH} characters.")
     too_much = TooLarge(f"An extension may keep {MAX_KEYS:,} keys and {MAX_BYTES >> 20} MiB for each user.")
@@ -48,5 +66,3 @@ def write(user: User, extension_id: str, changes: dict[str, Any], *, writer: str
         StoredValue(user=user, extension=extension, key=key, value_json=text, size=sizes[key])
         for key, text in texts.items()
     )
-    changed = {"id": extension_id, "values": changes, "writer": writer}
-    bus.publish_on_commit(bus.user_topic(user.pk), bus.event("extension.storage", changed))

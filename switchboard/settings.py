@@ -25,6 +25,7 @@ DATA_DIR = DATA_DIR.expanduser().resolve()
 SECRET_KEY = secret_key_in(DATA_DIR)
 
 PROVIDER_TIMEOUT = env.float("SWITCHBOARD_PROVIDER_TIMEOUT", 300.0)
+CONTAINER_ENGINE = env.str("SWITCHBOARD_CONTAINER_ENGINE", "")
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
 MAX_FRAME_BYTES = 8 << 20
 
@@ -170,6 +171,10 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+# Extensions
+
+CHAT_HOST = "chat.host.Host"
+
 # API
 
 REST_FRAMEWORK = {
@@ -204,5 +209,9 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "extensions.log": {"level": "INFO"},
+    },
 }

@@ -1,0 +1,182 @@
+"""Runs a user's server hooks, of whichever tier. Guards fail closed, and observers fail open."""
+
+import asyncio
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from uuid import UUID
+
+from extensions import faults, registry
+from extensions.manifest import Manifest
+from extensions.registry import Installed
+from extensions.runtimes.base import ExtensionFault, Rejection, Verdict, runtime_of
+from switchboard.core import jsonio
+from switchboard.core.background import spawn
+from switchboard.core.errors import SwitchboardError
+from switchboard.core.jsonio import JsonObject
+
+logger = logging.getLogger(__name__)
+
+SEND = "chat.message.send"
+RECEIVED = "chat.message.received"
+# The fields that a blocking hook may change, all of them text. Of any other event, it may change all.
+CHANGEABLE = {SEND: ("content", "model"), RECEIVED: ("content",)}
+
+# A backstop that includes any wait in a queue. Each tier has a limit of its own.
+MAX_SECONDS = 30
+MAX_REASON_CHARACTERS = 1000
+MAX_WAITING_NOTICES = 2000
+
+_waiting_notices = Counter[UUID]()
+
+
+class Blocked(SwitchboardError):
+    def __init__(self, message: str, extension: str) -> None:
+        super().__init__(message)
+        self.extension = extension
+
+
+class Rejected(Blocked):
+    code = "rejected"
+    status = 403
+
+
+class HookFailed(Blocked):
+    code = "hook_failed"
+    status = 502
+
+
+def pattern_for(manifest: Manifest, event: str) -> str | None:
+    """The key of `hooks` that takes the event. Of several, the most specific one does."""
+    if event in manifest.hooks:
+        return event
+    return max((each for each in manifest.hooks if fnmatchcase(event, each)), key=len, default=None)
+
+
+@dataclass(frozen=True)
+class Hook:
+    installed: Installed
+    priority: int
+    is_async: bool
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes whenever the hook might judge differently, as far as the server can know."""
+        state = jsonio.dumps([self.installed.release.pk, self.installed.settings.values()])
+        return hashlib.blake2b(state.encode(), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Passed:
+    data: JsonObject
+    # The stamps of the hooks that changed `content`.
+    editors: list[str]
+
+
+class Chain:
+    """One user's hooks on one event, in the order that they run."""
+
+    def __init__(self, user_id: UUID, event: str, hooks: Sequence[Hook]) -> None:
+        self.user_id, self.event, self.hooks = user_id, event, hooks
+        self.guards = [hook for hook in hooks if not hook.is_async]
+
+    def __bool__(self) -> bool:
+        return bool(self.hooks)
+
+    async def run(self, data: JsonObject) -> JsonObject:
+        passed = await self.guard(data)
+        self.notify(passed.data)
+        return passed.data
+
+    async def guard(self, data: JsonObject, edited_by: Collection[str] = ()) -> Passed:
+        """Raise Blocked, or return the event as the blocking hooks leave it.
+
+        A hook whose stamp is in `edited_by` has had its say on this content, and cannot change it twice.
+        """
+        editors = []
+        for hook in self.guards:
+            changes = await self._changes_by(hook, data)
+            if "content" in changes and hook.stamp in edited_by:
+                del changes["content"]
+            elif "content" in changes:
+                editors.append(hook.stamp)
+            data = data | changes
+        return Passed(data, editors)
+
+    def notify(self, data: JsonObject) -> None:
+        for hook in self.hooks:
+            extension = hook.installed.extension
+            if hook.is_async and _waiting_notices[extension.pk] >= MAX_WAITING_NOTICES:
+                logger.warning("%s is too far behind, and was not told of %s", extension.slug, self.event)
+            elif hook.is_async:
+                _waiting_notices[extension.pk] += 1
+                spawn(self._tell(hook, data))
+
+    async def _changes_by(self, hook: Hook, data: JsonObject) -> JsonObject:
+        manifest = hook.installed.manifest
+        what = {SEND: "the message", RECEIVED: "the answer"}.get(self.event, self.event)
+        try:
+            verdict = await self._call(hook, data)
+            if not isinstance(verdict, Rejection):
+                return changes_in(verdict, self.event, data)
+        except ExtensionFault as fault:
+            faults.report(hook.installed, self.user_id, f"{self.event}: {fault}")
+            raise HookFailed(
+                f"The extension {manifest.name} ({manifest.id}) failed while checking {what}, so it was "
+                "blocked. An admin can see why.",
+                manifest.id,
+            ) from None
+        reason = jsonio.clean_text(verdict.reason[:MAX_REASON_CHARACTERS])
+        raise Rejected(f"{manifest.name} ({manifest.id}) rejected {what}: {reason}", manifest.id)
+
+    async def _tell(self, hook: Hook, data: JsonObject) -> None:
+        try:
+            await self._call(hook, data)
+        except ExtensionFault as fault:
+            faults.report(hook.installed, self.user_id, f"{self.event}: {fault}")
+        finally:
+            _waiting_notices[hook.installed.extension.pk] -= 1
+
+    async def _call(self, hook: Hook, data: JsonObject) -> Verdict:
+        installed = hook.installed
+        try:
+            async with asyncio.timeout(MAX_SECONDS):
+                return await runtime_of(installed.manifest).hook(installed, self.user_id, self.event, data)
+        except TimeoutError:
+            raise ExtensionFault(f"It gave no verdict within {MAX_SECONDS} s.") from None
+        except ExtensionFault:
+            raise
+        except Exception:
+            logger.exception("The %s hook of %s failed", self.event, installed.manifest.id)
+            raise ExtensionFault("The server failed while running it. Its log has the details.") from None
+
+
+def changes_in(verdict: JsonObject | None, event: str, data: JsonObject) -> JsonObject:
+    """A change that would be ignored is a fault, since its author believes that it is made."""
+    changes = {name: value for name, value in (verdict or {}).items() if (name, value) not in data.items()}
+    if changeable := CHANGEABLE.get(event):
+        for name, value in changes.items():
+            if name not in changeable:
+                raise ExtensionFault(f"It can change {' and '.join(changeable)}, but not {name[:100]!r}.")
+            if not isinstance(value, str):
+                raise ExtensionFault(f"The {name} that it returns must be text.")
+            changes[name] = jsonio.clean_text(value)
+    return changes
+
+
+async def chains_for(user_id: UUID, *events: str) -> list[Chain]:
+    extensions = (await registry.server_side.get(user_id)).extensions
+    return [Chain(user_id, event, _hooks_on(event, extensions)) for event in events]
+
+
+def _hooks_on(event: str, extensions: Sequence[Installed]) -> list[Hook]:
+    hooks = []
+    for installed in extensions:
+        if pattern := pattern_for(installed.manifest, event):
+            declared = installed.manifest.hooks[pattern]
+            hooks.append(Hook(installed, declared.priority, declared.is_async))
+    return sorted(hooks, key=lambda hook: (hook.priority, hook.installed.manifest.id))
