@@ -179,11 +179,9 @@ class OAuthSection(Section):
 
 
 class McpSection(Section):
-    """What an MCP server is given. Each value names the admin setting that holds it."""
+    """What an MCP server is given. Each value names the admin setting that holds it, as ${NAME} does in `entry`."""
 
     headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Name] = {}
-    query: Name | None = None
-    """What follows the ? of its URL."""
     env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]*$")], Name] = {}
     cwd: str | None = Field(None, max_length=500)
     """The folder that a command runs in, in place of the package's own."""
@@ -234,7 +232,9 @@ class Manifest(Section):
 
     @property
     def sidecar(self) -> Url | Command | Image | None:
-        return read_entry(self.entry) if self.tier == "sidecar" else None
+        return (
+            read_entry(self.entry, may_be_image=self.protocol == "http") if self.tier == "sidecar" else None
+        )
 
     @property
     def uses_admin_secret(self) -> bool:
@@ -281,7 +281,7 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
             yield f"tools[{index}].tier: must be the extension's own tier, {fields['tier']}"
     if fields.get("tier") == "sidecar" and "entry" in fields:
         try:
-            read_entry(fields["entry"])
+            read_entry(fields["entry"], may_be_image=fields.get("protocol") == "http")
         except ValueError as error:
             yield f"entry: {error}"
     for event in fields.get("hooks", {}):

@@ -9,7 +9,7 @@ from django.urls import re_path
 
 django_application = get_asgi_application()
 
-from switchboard import gate, routing  # noqa: E402
+from switchboard import callbacks, gate, routing  # noqa: E402
 from switchboard.core.endpoint import Refusal  # noqa: E402
 from switchboard.core.errors import SwitchboardError  # noqa: E402
 
@@ -42,6 +42,8 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     handler: Any = sockets if is_socket else posts if scope["method"] == "POST" else other_requests
     try:
         await gate.admit(scope, path)
+        if is_socket and callbacks.TOKEN in scope:
+            handler = routing.sidecar_socket
     except SwitchboardError as error:
         handler = refuse_socket if is_socket else Refusal(error)
     await handler(scope, receive, send)

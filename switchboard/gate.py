@@ -1,14 +1,18 @@
-"""`ctx.api`: the page marks an extension's requests, and the server lets through only what is open to it."""
+"""Lets through only what is open to an extension, known by a sidecar's token or the page's mark."""
 
 from typing import Any
 
 from extensions import permissions, registry
 from extensions.errors import MissingPermission
-from switchboard.accounts.auth import authenticate
+from extensions.runtimes.sidecar import tokens
+from switchboard.accounts.auth import ACTING_FOR, authenticate
+from switchboard.callbacks import TOKEN
 from switchboard.core import db
 from switchboard.core.errors import Forbidden
 
 HEADER = b"x-switchboard-extension"
+# In place of a method. No HTTP method has a space.
+SOCKET = "A socket at"
 
 # Any route that is not here is closed to extensions. Each names what it needs beside `api:`.
 # Whatever answers with part of a chat needs `chat:read`, even if it is there to write.
@@ -26,20 +30,41 @@ OPEN_ROUTES = {
     "POST /api/v1/messages/{id}/retry": ("chat:send", "chat:read"),
     "POST /api/v1/messages/{id}/stop": ("chat:send", "chat:read"),
     "GET /v1/models": (),
+    "POST /v1/chat/completions": ("chat:complete",),
 }
+# Open to any sidecar's token, because each event is authorised in turn.
+BUS_ROUTES = ("POST /api/v1/events", f"{SOCKET} /ws/events")
 
 
 async def admit(scope: Any, path: str) -> None:
     """Raise unless the request is nobody's but the user's, or its extension may make it."""
-    if not (marks := [value for name, value in scope["headers"] if name == HEADER]):
-        return
-    method, extension_id = scope.get("method", "GET"), b",".join(marks).decode("latin-1")
-    caller = await authenticate(scope)
-    running = await db.read(registry.running_named, caller.user_id, extension_id)
+    method = scope.get("method", SOCKET)
+    if token := _sidecar_token(scope):
+        installed = await tokens.holder_of(token)
+        if f"{method} {path}" not in BUS_ROUTES:
+            _require_open(installed, method, path)
+        scope[TOKEN] = token
+        if method != SOCKET:
+            scope[ACTING_FOR] = token.user_id
+    elif marks := [value for name, value in scope["headers"] if name == HEADER]:
+        caller, extension_id = await authenticate(scope), b",".join(marks).decode("latin-1")
+        _require_open(await db.read(registry.running_named, caller.user_id, extension_id), method, path)
+
+
+def _sidecar_token(scope: Any) -> tokens.Token | None:
+    for name, value in scope["headers"]:
+        if name == b"authorization":
+            scheme, _, text = value.decode("latin-1").partition(" ")
+            if scheme.lower() == "bearer" and text.strip().startswith(tokens.PREFIX):
+                return tokens.read(text.strip())
+    return None
+
+
+def _require_open(running: registry.Installed, method: str, path: str) -> None:
     route = next((each for each in OPEN_ROUTES if permissions.route_matches(each, method, path)), None)
     if route is None:
         raise Forbidden(f"{method} {path} is closed to extensions.")
     if not permissions.allows_route(running.manifest.permissions, method, path):
-        raise MissingPermission(extension_id, f"api:{route}")
+        raise MissingPermission(running.manifest.id, f"api:{route}")
     for permission in OPEN_ROUTES[route]:
         running.require(permission)

@@ -7,6 +7,7 @@ from django.urls import path
 from chat.api import completions, turns
 from chat.gateway import routing as gateway
 from extensions.api import connections
+from switchboard import callbacks
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.consumers import EventsConsumer
 
@@ -16,10 +17,12 @@ ENDPOINTS: list[type[ApiEndpoint[Any]]] = [
     turns.Stop,
     turns.Decide,
     completions.Complete,
+    callbacks.Publish,
     connections.CallConnection,
 ]
 
 sockets = [path("ws/events", EventsConsumer.as_asgi())]
+sidecar_socket = callbacks.SidecarSocket.as_asgi()
 any_method = gateway.urlpatterns
 posts = [endpoint.as_route() for endpoint in ENDPOINTS]
 

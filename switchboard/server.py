@@ -23,6 +23,7 @@ from twisted.python.failure import Failure  # noqa: E402
 from chat.providers import catalog  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
 from extensions.runtimes import base as runtimes  # noqa: E402
+from extensions.runtimes.sidecar import home  # noqa: E402
 from switchboard.asgi import application  # noqa: E402
 from switchboard.core import config, jsonio  # noqa: E402
 from switchboard.core.background import Duty, keep_beating, spawn  # noqa: E402
@@ -108,6 +109,7 @@ class Server(server.Server):
         self.ws_factory.setProtocolOptions(failByDrop=False, allowNullOrigin=True)
         if not settings.REDIS_URL:
             _clear_up_after_last_process()
+        home.listening_at(*self.listening_addresses[0])
         self._on_listening(self.listening_addresses[0][1])
         connections.close_all()
         # What is loaded by now stays for good, and collections that scan it would stall every stream.

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from yarl import URL
 
-# [registry[:port]/]name[:tag][@digest]. It cannot start with a dash, which the engine would take for an option.
+# [registry[:port]/]name[:tag][@digest]. An engine would take a leading dash for an option.
 IMAGE = re.compile(
     r"(?:[A-Za-z0-9][A-Za-z0-9.-]*(?::\d+)?/)?[a-z0-9][a-z0-9._/-]*(?::\w[\w.-]*)?(?:@sha256:[0-9a-f]{64})?",
     re.ASCII,
@@ -30,7 +30,7 @@ class Image:
 
 
 @lru_cache(256)
-def read_entry(entry: str) -> Url | Command | Image:
+def read_entry(entry: str, *, may_be_image: bool = True) -> Url | Command | Image:
     """A command has a space, or starts with ./ or /, and no image does either. Raise ValueError."""
     entry = entry.strip()
     if not entry.isprintable():
@@ -42,7 +42,7 @@ def read_entry(entry: str) -> Url | Command | Image:
         if url.user or url.password:
             raise ValueError("must hold no user name or password, since users can read the manifest")
         return Url(url)
-    if " " in entry or entry.startswith(("./", "/")):
+    if " " in entry or entry.startswith(("./", "/")) or not may_be_image:
         return Command(tuple(shlex.split(entry)))
     if not IMAGE.fullmatch(entry):
         raise ValueError("must be a URL, an image such as acme/tool:1.2, or a command such as python main.py")

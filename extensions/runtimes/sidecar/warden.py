@@ -1,0 +1,60 @@
+"""Runs one program, and ends it once the server closes this process's input, as even a killed server does.
+
+A script of its own, without Django: `python warden.py '{"command": [...], "cleanup": [...], "folder": "..."}'`.
+It leads a process group, which the program and its children share, and prints how the program ended.
+"""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+GRACE_SECONDS = 2
+CLEANUP_SECONDS = 30
+
+
+def run(command: list[str]) -> str:
+    is_over = threading.Event()
+    try:
+        program = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    except OSError as error:
+        return f"{command[0]} could not be started: {error.strerror}."
+
+    def watch(ending: object) -> None:
+        with suppress(OSError):
+            program.wait() if ending is program else os.read(0, 1)
+        is_over.set()
+
+    for ending in (program, sys.stdin):
+        threading.Thread(target=watch, args=[ending], daemon=True).start()
+    is_over.wait()
+    os.killpg(0, signal.SIGTERM)
+    try:
+        status = program.wait(GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        program.kill()
+        status = program.wait()
+    return f"It exited with status {status}." if status >= 0 else f"It was ended by signal {-status}."
+
+
+def main() -> None:
+    plan = json.loads(sys.argv[1])
+    # A handler, because the program would inherit "ignore".
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    try:
+        ending = run(plan["command"])
+        if plan["cleanup"]:
+            with suppress(OSError, subprocess.TimeoutExpired):
+                subprocess.run(plan["cleanup"], capture_output=True, timeout=CLEANUP_SECONDS)
+        shutil.rmtree(plan["folder"], ignore_errors=True)
+        os.write(1, ending.encode())
+    finally:
+        os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    main()
