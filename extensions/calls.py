@@ -23,6 +23,8 @@ class InvokeFrame(BaseModel):
     extension: str
     tool: str
     args: JsonObject = {}
+    # The caller is the page that one of this extension's tools shows in the chat.
+    from_app: bool = False
 
 
 class ExtensionCalls:
@@ -54,8 +56,12 @@ class ExtensionCalls:
 
     async def _permitted_tool(self, frame: InvokeFrame) -> Tool:
         caller = await db.read(registry.running_named, self._user_id, frame.caller)
-        caller.require(f"tools:{frame.extension}")
-        for tool in await registry.tools_for(self._user_id):
+        if frame.from_app:
+            tools = await db.read(registry.app_tools_of, caller)
+        else:
+            caller.require(f"tools:{frame.extension}")
+            tools = await registry.tools_for(self._user_id)
+        for tool in tools:
             if (tool.declaration.extension, tool.declaration.name) == (frame.extension, frame.tool):
                 return tool
         raise NotFound(f"tool {frame.tool} on offer from {frame.extension}")
@@ -64,9 +70,8 @@ class ExtensionCalls:
         invocation = Invocation(str(uuid4()), frame.args, self._user_id, self._connection)
         try:
             ask = partial(self._ask, invocation.id, frame)
-            outcome = {
-                "result": (await direct.call_tool(tool, invocation, caller=frame.caller, ask=ask)).text
-            }
+            output = await direct.call_tool(tool, invocation, caller=frame.caller, ask=ask)
+            outcome: JsonObject = {"app": output.app} if frame.from_app else {"result": output.text}
         except ToolError as error:
             outcome = {"error": str(error)}
         await self._send("tool.invoked", {"id": frame.id, **outcome})

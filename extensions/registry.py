@@ -160,6 +160,12 @@ async def tools_for(user_id: UUID) -> list[Tool]:
     return [*(await server_side.get(user_id)).tools, *await db.read(_browser_tools, user_id)]
 
 
+def app_tools_of(installed: Installed) -> list[Tool]:
+    """What its own page in a chat can call."""
+    manifest = installed.manifest
+    return [] if manifest.tier == "browser" else runtime_of(manifest).app_tools(installed)
+
+
 _revision = config.Cached[None, int](lambda _: Policy.current().revision)
 
 

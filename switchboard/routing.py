@@ -7,6 +7,7 @@ from django.urls import path
 from chat.api import completions, turns
 from chat.gateway import routing as gateway
 from extensions.api import connections
+from extensions.runtimes.mcp.api import AddMcpServers
 from switchboard import callbacks
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.consumers import EventsConsumer
@@ -19,6 +20,7 @@ ENDPOINTS: list[type[ApiEndpoint[Any]]] = [
     completions.Complete,
     callbacks.Publish,
     connections.CallConnection,
+    AddMcpServers,
 ]
 
 sockets = [path("ws/events", EventsConsumer.as_asgi())]

@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from extensions.runtimes.browser.frame import frame
+from extensions.runtimes.mcp.frame import frame as app_frame
 from switchboard import views
 
 api: list[URLPattern | URLResolver] = [
@@ -19,6 +20,8 @@ urlpatterns = [
     path("", views.page, name="page"),
     path("c/<uuid:conversation_id>", views.page),
     path("sandbox", frame, name="sandbox"),
+    path("mcp-app", app_frame, name="mcp_app"),
+    path("", include("extensions.runtimes.mcp.sign_in")),
     path("healthz", views.healthz),
     path("", include("switchboard.accounts.urls")),
     path("admin/", admin.site.urls),

@@ -26,9 +26,10 @@ from switchboard.core.errors import NotFound
 @never_cache
 @login_required
 def page(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponseBase:
-    # Only the sandbox, not 'self': a frame could otherwise navigate to any of our URLs, with data in it.
+    # Only the sandboxes, not 'self': a frame could otherwise navigate to any of our URLs, with data in it.
     origins = [f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
-    allow_sandbox = csp_update({"frame-src": [origin + reverse("sandbox") for origin in origins]})
+    frames = [origin + reverse(name) for origin in origins for name in ("sandbox", "mcp_app")]
+    allow_sandbox = csp_update({"frame-src": frames})
     return allow_sandbox(_render_page)(request)
 
 

@@ -5,11 +5,13 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
 
 from extensions import dependencies, governance
 from extensions.admin.base import GovernedAdmin
 from extensions.admin.forms import ExtensionForm, UploadForm, setting_fields
 from extensions.models import Extension, Release, Step
+from extensions.runtimes.mcp import admin as mcp_admin
 from switchboard.accounts.auth import user_of
 
 AUDIENCE = ["is_system", "is_for_everyone", "groups"]
@@ -26,6 +28,11 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
     filter_horizontal = ["groups"]
     actions = ["enable", "disable"]
     change_form_template = "admin/extensions/extension.html"
+    change_list_template = "admin/extensions/extensions.html"
+
+    def get_urls(self) -> list[URLPattern]:
+        add_mcp = path("add-mcp/", self.admin_site.admin_view(mcp_admin.add_view), name="extensions_add_mcp")
+        return [add_mcp, *super().get_urls()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Extension]:
         pending = Count("releases", filter=Q(releases__review=Release.Review.PENDING))
