@@ -19,12 +19,29 @@ class Replay(TypedDict):
     data: JsonObject
 
 
+class Refusal(TypedDict):
+    extension: str
+    message: str
+    # The hook broke, rather than judged.
+    is_failure: bool
+
+
+class Screening(TypedDict):
+    """What server hooks have made of a text. The user keeps the original, and models get this."""
+
+    text: str
+    # The stamps of the hooks that changed it.
+    edited_by: list[str]
+    refusal: Refusal | None
+
+
 @dataclass(slots=True, kw_only=True)
 class Text:
     type: Literal["text"] = "text"
     text: str
     # An answer that calls tools takes several requests to the model; this numbers them.
     round: int = 0
+    screening: Screening | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -60,6 +77,7 @@ class ToolCall:
     images: Sequence[str] = ()
     sources: Sequence[Source] = ()
     app: JsonObject | None = None
+    screening: Screening | None = None
 
     def settle(self, result: str, *, is_error: bool) -> None:
         self.status, self.result, self.is_error = CallStatus.DONE, result, is_error

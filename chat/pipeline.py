@@ -8,6 +8,8 @@ from chat.models import UsageRecord
 from chat.providers import actions, errors, kinds, prices
 from chat.providers.types import Batch, Event, Prompt, Usage, Verbatim, WireRequest
 from chat.providers.upstream import Model
+from chat.screening import incoming, outgoing
+from extensions import hooks
 from switchboard.accounts.auth import Caller
 from switchboard.core import db
 
@@ -15,7 +17,9 @@ from switchboard.core import db
 class Generation:
     """One request to a model. Iterate over it for events, or over `batches` to handle a read at a time."""
 
-    def __init__(self, batches: AsyncGenerator[Batch], usage: Usage) -> None:
+    def __init__(self, model: Model, batches: AsyncGenerator[Batch], usage: Usage) -> None:
+        # The one that answers, which a hook may have chosen.
+        self.model = model
         self.batches = batches
         self.usage = usage
         self._left: Batch = []
@@ -32,8 +36,16 @@ class Generation:
 
 
 @asynccontextmanager
-async def generate(caller: Caller, model: Model, request: Prompt | WireRequest) -> AsyncIterator[Generation]:
+async def generate(
+    caller: Caller, model: Model, request: Prompt | WireRequest, chat: outgoing.StoredChat | None = None
+) -> AsyncIterator[Generation]:
     """However the block ends, the provider's request is closed, and the usage is final and recorded."""
+    on_send, on_received = await hooks.chains_for(caller.user_id, hooks.SEND, hooks.RECEIVED)
+    if isinstance(request, Prompt):
+        model, request = await outgoing.screen_prompt(on_send, model, request, chat)
+    else:
+        incoming.check_screenable(on_received, request)
+        model = await outgoing.screen_wire(on_send, model, request)
     adapter = await kinds.adapter_for(model.upstream.kind)
     price = await prices.price_for(model)
     usage = Usage()
@@ -43,9 +55,11 @@ async def generate(caller: Caller, model: Model, request: Prompt | WireRequest) 
         batches = adapter.relay(model, request.body, usage)
     else:
         batches = adapter.ask(model, request.as_prompt(), usage)
+    if on_received:
+        batches = incoming.Reply(on_received, model.id, chat, usage).screened(batches)
     try:
         async with aclosing(batches):
-            yield Generation(batches, usage)
+            yield Generation(model, batches, usage)
     finally:
         if price and usage.cost is None:
             usage.cost = price.of(usage)

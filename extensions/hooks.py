@@ -92,7 +92,9 @@ class Chain:
         self.notify(passed.data)
         return passed.data
 
-    async def guard(self, data: JsonObject, edited_by: Collection[str] = ()) -> Passed:
+    async def guard(
+        self, data: JsonObject, edited_by: Collection[str] = (), *, may_route: bool = True
+    ) -> Passed:
         """Raise Blocked, or return the event as the blocking hooks leave it.
 
         A hook whose stamp is in `edited_by` has had its say on this content, and cannot change it twice.
@@ -100,6 +102,8 @@ class Chain:
         editors = []
         for hook in self.guards:
             changes = await self._changes_by(hook, data)
+            if not may_route:
+                changes.pop("model", None)
             if "content" in changes and hook.stamp in edited_by:
                 del changes["content"]
             elif "content" in changes:

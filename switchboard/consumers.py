@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from chat.turn import actions
 from chat.turn.origin import Origin
 from chat.turn.requests import NewAttempt, NewDecision, NewMessage
-from extensions import registry
+from extensions import hooks, registry
 from extensions.calls import ExtensionCalls, InvokeFrame
 from switchboard.accounts.auth import authenticate
 from switchboard.core import bus, config, db, jsonio, routes
@@ -115,6 +115,8 @@ class EventsConsumer(Consumer):
         elif event.startswith("tool.result."):
             await self._tab.answer(event.removeprefix("tool.result."), data)
         elif routes.direction_of(event) == "both":
+            (chain,) = await hooks.chains_for(self._caller.user_id, event)
+            data = await chain.run(data)
             await bus.publish(self._topic, bus.event(event, data, sender=self._origin.connection))
         elif routes.direction_of(event) == "to_client":
             raise Forbidden(f"Only the server sends {event}.")

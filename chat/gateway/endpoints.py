@@ -42,15 +42,15 @@ class ChatCompletions(GatewayEndpoint):
         request = ChatRequest(jsonio.parse_object(body))
         model = await catalog.resolve(caller.user_id, request.body["model"])
         if not request.body.get("stream"):
-            completion = Completion(model.id)
             async with pipeline.generate(caller, model, request) as generation:
+                completion = Completion(generation.model.id)
                 async for batch in generation.batches:
                     completion.add(batch)
             return completion.as_json(generation.usage)
 
-        chunks = Chunks(model.id)
         last_sent = time.monotonic()
         async with pipeline.generate(caller, model, request) as generation:
+            chunks = Chunks(generation.model.id)
             # The stream begins with the first output, so that an earlier failure has its HTTP status.
             async for batch in generation.batches:
                 if (frames := chunks.of(batch)) or time.monotonic() - last_sent > KEEP_ALIVE_SECONDS:

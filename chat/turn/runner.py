@@ -27,6 +27,7 @@ from chat.turn.errors import Interrupted, LeaseLost, RoundLimit
 from chat.turn.events import Announcer
 from chat.turn.history import entries_of, history_up_to
 from chat.turn.origin import Origin
+from chat.turn.screenings import Screenings
 from extensions.registry import tools_for
 from switchboard.core import db
 from switchboard.core.errors import SwitchboardError
@@ -101,6 +102,8 @@ class Turn:
             requests = await self._ask(model, Prompt(self._system_prompt, entries, toolbox.specs))
             if not requests:
                 return Status.COMPLETE
+            # A hook may have routed the turn.
+            model = await catalog.resolve(self._user_id, draft.answer.model)
             for request in requests:
                 calls.admit(request, draft.round - 1)
             if draft.answer.calls(CallStatus.PENDING):
@@ -115,9 +118,9 @@ class Turn:
     async def _ask(self, model: catalog.Model, prompt: Prompt) -> list[ToolRequested]:
         """Stream one round into the draft. Its calls count only if the round arrives whole."""
         requests: list[ToolRequested] = []
-        generation = None
+        generation, chat = None, Screenings(self.draft, self._question)
         try:
-            async with pipeline.generate(self._origin.caller, model, prompt) as generation:
+            async with pipeline.generate(self._origin.caller, model, prompt, chat) as generation:
                 async for event in generation:
                     await self._take(event, requests)
         finally:

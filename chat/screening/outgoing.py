@@ -1,0 +1,123 @@
+"""Finds the texts in a request, and puts back what the hooks on `chat.message.send` make of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+from uuid import UUID
+
+from chat.parts import Part, Text, ToolCall
+from chat.providers.types import Entry, Image, Prompt, WireRequest
+from chat.providers.upstream import Model
+from chat.screening.passages import Passage, Screen
+from extensions.hooks import Chain
+
+WITHHELD = "[Withheld by an extension.]"
+SYSTEM_ROLES = ("system", "developer")
+
+Screened = Text | ToolCall
+
+
+class StoredChat(Protocol):
+    """A chat whose history the server owns, and which must therefore remember what hooks decide."""
+
+    @property
+    def conversation_id(self) -> UUID: ...
+
+    async def keep(self, model: Model, changed: Sequence[Screened]) -> None:
+        """Store the model that will answer, and these parts' new `screening`."""
+
+
+async def screen_prompt(
+    chain: Chain, model: Model, prompt: Prompt, chat: StoredChat | None
+) -> tuple[Model, Prompt]:
+    parts = (part for entry in prompt.entries for part in entry.parts)
+    if not chain and not any(getattr(part, "screening", None) for part in parts):
+        return model, prompt
+    found = list(_passages_in(prompt, is_stored=bool(chat)))
+    system = Passage(role="system", text=prompt.system)
+    screen = Screen(chain, model, chat.conversation_id if chat else None)
+    try:
+        await screen.run([*([system] if system.text else []), *(passage for _, passage in found)])
+    finally:
+        changed = [(part, passage) for part, passage in found if part.screening != passage.screening]
+        for part, passage in changed:
+            part.screening = passage.screening
+        if chat and (changed or screen.model is not model):
+            await chat.keep(screen.model, [part for part, _ in changed])
+    altered = {id(part): passage for part, passage in found if passage.screening or passage.is_withheld}
+    entries = _as_sent(prompt.entries, altered) if altered else prompt.entries
+    tools = prompt.tools if screen.model.calls_tools else ()
+    return screen.model, replace(prompt, system=system.outgoing, entries=entries, tools=tools)
+
+
+def _passages_in(prompt: Prompt, *, is_stored: bool) -> Iterator[tuple[Screened, Passage]]:
+    for entry in prompt.entries:
+        is_latest = entry is prompt.entries[-1]
+        for part in entry.parts:
+            role: str
+            if isinstance(part, ToolCall):
+                role, text = "tool", part.result or ""
+            # A stored answer was written by a model, where an extension can make one up.
+            elif isinstance(part, Text) and (entry.role == "user" or not is_stored):
+                role, text = entry.role, part.text
+            else:
+                continue
+            passage = Passage(role=role, text=text, screening=part.screening)
+            passage.is_latest = passage.may_route = is_latest
+            passage.is_history = is_stored and not is_latest
+            yield part, passage
+
+
+def _as_sent(entries: Sequence[Entry], altered: dict[int, Passage]) -> list[Entry]:
+    def rewritten(part: Part | Image) -> Part | Image:
+        if not (passage := altered.get(id(part))):
+            return part
+        text = WITHHELD if passage.is_withheld else passage.outgoing
+        if isinstance(part, ToolCall):
+            return replace(part, result=text, images=() if passage.is_withheld else part.images)
+        return Text(text=text)
+
+    def is_withheld(part: Part | Image) -> bool:
+        return id(part) in altered and altered[id(part)].is_withheld
+
+    sent = []
+    for entry, following in zip(entries, [*entries[1:], None], strict=True):
+        is_unanswered = following and entry.role == following.role == "user"
+        if not (is_unanswered and any(map(is_withheld, entry.parts))):
+            sent.append(Entry(entry.role, [rewritten(part) for part in entry.parts]))
+    return sent
+
+
+async def screen_wire(chain: Chain, model: Model, request: WireRequest) -> Model:
+    """The request's body is changed in place."""
+    if not chain:
+        return model
+    messages = request.body["messages"]
+    roles = [message["role"] for message in messages]
+    answered = max((index for index, role in enumerate(roles[:-1]) if role == "assistant"), default=-1)
+    # While a client runs its tools, their results go where the question was routed.
+    question = max((index for index, role in enumerate(roles) if role == "user"), default=-1)
+    found = []
+    for index, message in enumerate(messages):
+        is_latest = index > answered and message["role"] not in SYSTEM_ROLES
+        for holder, key in _texts_in(message, ("content", "refusal", "reasoning_content", "reasoning")):
+            passage = Passage(role=message["role"], text=holder[key], is_latest=is_latest)
+            passage.may_route = is_latest or index == question
+            found.append((holder, key, passage))
+    screen = Screen(chain, model, None)
+    await screen.run([passage for _, _, passage in found])
+    for holder, key, passage in found:
+        holder[key] = passage.outgoing
+    return screen.model
+
+
+def _texts_in(holder: Any, keys: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    """Providers take more shapes of content than the format names, and a hook must see them all."""
+    for key in keys:
+        match value := holder[key] if isinstance(holder, list) else holder.get(key):
+            case str() if value:
+                yield holder, key
+            case list():
+                yield from _texts_in(value, range(len(value)))
+            case dict():
+                yield from _texts_in(value, ("text", "refusal", "content", "thinking"))

@@ -1,0 +1,49 @@
+"""Stores what hooks have made of a chat's texts, so that it holds even once they are switched off."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from chat.conversations import branch_ending_at
+from chat.models import Message
+from chat.parts import Part, Text, ToolCall
+from chat.providers.upstream import Model
+from chat.screening.outgoing import Screened
+from chat.turn.draft import Draft
+
+
+class Screenings:
+    def __init__(self, draft: Draft, question: Message) -> None:
+        self._draft, self._question = draft, question
+
+    @property
+    def conversation_id(self) -> UUID:
+        return self._question.conversation_id
+
+    async def keep(self, model: Model, changed: Sequence[Screened]) -> None:
+        self._draft.answer.model = model.id
+        # The model is saved with the answer's next write, which spares a routed turn a commit.
+        if not changed:
+            return
+        question = self._question.snapshot()
+        own = {id(part) for part in (*self._question.parts, *self._draft.answer.parts)}
+        earlier = [part for part in changed if id(part) not in own]
+        await self._draft.save(lambda: _store(question, earlier))
+
+
+def _store(question: Message, earlier: Sequence[Screened]) -> None:
+    Message.objects.filter(pk=question.pk).update(parts=question.parts)
+    if not (earlier and question.parent_id):
+        return
+    screenings = {_identity(part): part.screening for part in earlier}
+    for message in branch_ending_at(question.parent_id):
+        parts = [p for p in message.parts if isinstance(p, Screened) and _identity(p) in screenings]
+        for part in parts:
+            # The same words may stand twice, and only one of them have been refused.
+            if not (part.screening and part.screening["refusal"]):
+                part.screening = screenings[_identity(part)]
+        if parts:
+            message.save(update_fields=["parts"])
+
+
+def _identity(part: Part) -> tuple[type[Part], str]:
+    return (ToolCall, part.id) if isinstance(part, ToolCall) else (Text, part.text)
