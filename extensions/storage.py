@@ -47,6 +47,21 @@ def keys(user_id: UUID, extension: Extension) -> list[str]:
 
 
 @transaction.atomic
+def add(user: User, extension: Extension, key: str, amount: float) -> float:
+    """A counter that turns running side by side cannot make lose count."""
+    personal.lock(user)
+    total = sum_of(get(user.pk, extension, key), amount)
+    change(user, extension.slug, {key: total})
+    return total
+
+
+def sum_of(stored: Any, amount: float) -> float:
+    if not isinstance(stored, int | float | None) or abs(total := (stored or 0) + amount) >= 2**63:
+        raise Invalid("Only a number can be added to, and it must stay below 2 to the power of 63.")
+    return total
+
+
+@transaction.atomic
 def change(user: User, extension_id: str, changes: dict[str, Any]) -> None:
     """All or none. A null removes its key."""
     if not all(0 < len(key) <= MAX_KEY_LENGTH for key in changes):

@@ -28,6 +28,12 @@ test("the server cannot publish the page's own events", () => {
   assert.deepEqual(heard, ["tool.call.1"]);
 });
 
+test("an event that a server extension publishes is heard", () => {
+  const { bus, heard } = recordingBus();
+  bus.receive("notes.saved", {});
+  assert.deepEqual(heard, ["notes.saved"]);
+});
+
 test("a late subscriber learns the selected model", () => {
   const { bus } = recordingBus();
   for (const model of ["a", "b"]) bus.emit("model.selected", { model });

@@ -4,6 +4,7 @@ type Handler<T> = (data: T, name: string) => void;
 
 /** Local events that describe a state, so that a late subscriber still needs the last one. */
 const REPLAYED = ["model.selected"];
+const PAGES_OWN = ["model.*", "surface.*", "extension.*"];
 
 export class Bus {
   #subscriptions = new Set<{ pattern: string; handler: Handler<never> }>();
@@ -32,10 +33,11 @@ export class Bus {
     return sent;
   }
 
-  /** Takes a frame from the server. */
+  /** Takes a frame from the server. A local event arrives so when an extension there publishes it. */
   receive(name: string, data: unknown): void {
     const direction = directionOf(name);
-    if (direction === "to_client" || direction === "both") this.#deliver(name, data);
+    const isPagesOwn = direction === "local" && PAGES_OWN.some((own) => matches(own, name));
+    if (direction !== "to_server" && !isPagesOwn) this.#deliver(name, data);
   }
 
   #deliver(name: string, data: unknown): void {

@@ -1,0 +1,73 @@
+"""Finds out at install, in a worker of its own, whether a script loads and keeps its manifest's promises."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from extensions import hooks
+from extensions.errors import InvalidPackage
+from extensions.manifest import Manifest
+from extensions.runtimes.starlark.script import Script, promised
+from extensions.runtimes.starlark.worker import ScriptError, Worker
+from switchboard.core import routes
+
+T = TypeVar("T")
+
+MAX_SCRIPT_BYTES = 1 << 20
+
+
+class InvalidScript(InvalidPackage):
+    def __init__(self, error: ScriptError) -> None:
+        super().__init__(str(error))
+        self.line, self.column = error.line, error.column
+
+
+def check(manifest: Manifest, content: bytes) -> None:
+    if len(content) > MAX_SCRIPT_BYTES:
+        raise InvalidPackage(f"{manifest.entry} is larger than {MAX_SCRIPT_BYTES >> 20} MiB.")
+    try:
+        defined = _functions_in(Script.of(manifest, content))
+    except ScriptError as error:
+        raise InvalidScript(error) from None
+    if problems := list(_broken_promises(manifest, defined)):
+        raise InvalidPackage("\n".join(problems))
+
+
+def run_apart(work: Coroutine[Any, Any, T]) -> T:
+    """On a loop and thread of its own, since the caller may be a command, a view or a database function."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, work).result()
+
+
+# `serve --watch` reads its folder every second.
+@lru_cache(8)
+def _functions_in(script: Script) -> list[str]:
+    async def load() -> list[str]:
+        worker = await Worker(script).start()
+        worker.kill()
+        return worker.defined
+
+    return run_apart(load())
+
+
+def _broken_promises(manifest: Manifest, defined: list[str]) -> Iterator[str]:
+    promises = promised(manifest)
+    for what, function in promises:
+        if function not in defined:
+            argument = "args" if what.startswith("The tool") else "event"
+            yield f"{what} needs “def {function}(ctx, {argument}):” in {manifest.entry}."
+    for function, count in Counter(function for _, function in promises).items():
+        if count > 1:
+            yield f"{count} tools or hooks would share the function {function}. Rename one."
+    for pattern in manifest.hooks:
+        if not _reaches_the_server(pattern):
+            yield f"hooks.{pattern}: no such event reaches the server. Try {hooks.SEND} or {hooks.RECEIVED}."
+
+
+def _reaches_the_server(pattern: str) -> bool:
+    heard = [hooks.SEND, hooks.RECEIVED, *(name for name, way in routes.ROUTES.items() if way == "both")]
+    return any(fnmatchcase(name, pattern) or fnmatchcase(pattern, name) for name in heard)
