@@ -12,6 +12,8 @@ from extensions.admin.base import GovernedAdmin
 from extensions.admin.forms import ExtensionForm, UploadForm, setting_fields
 from extensions.models import Extension, Release, Step
 from extensions.runtimes.mcp import admin as mcp_admin
+from extensions.runtimes.sidecar.entry import Url
+from extensions.runtimes.sidecar.link import signing_secret
 from switchboard.accounts.auth import user_of
 
 AUDIENCE = ["is_system", "is_for_everyone", "groups"]
@@ -24,7 +26,7 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
     list_filter = ["is_enabled", ("owner", admin.EmptyFieldListFilter)]
     list_select_related = ["release", "owner"]
     search_fields = ["slug", "owner__username"]
-    readonly_fields = ["slug", "release", "audience"]
+    readonly_fields = ["slug", "release", "audience", "signing_secret"]
     filter_horizontal = ["groups"]
     actions = ["enable", "disable"]
     change_form_template = "admin/extensions/extension.html"
@@ -48,12 +50,21 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
     def audience(self, extension: Extension) -> str:
         return governance.audience_of(extension)
 
+    @admin.display
+    def signing_secret(self, extension: Extension) -> str:
+        """Only a sidecar that the server does not start has to be given it."""
+        manifest = extension.release.manifest if extension.release else None
+        if manifest and manifest.protocol == "http" and isinstance(manifest.sidecar, Url):
+            return signing_secret(extension.pk, manifest.entry)
+        return ""
+
     @admin.display(ordering="pending")
     def awaiting_review(self, extension: Any) -> str:
         return str(extension.pending or "")
 
     def get_fieldsets(self, request: HttpRequest, obj: Extension | None = None) -> Any:
-        sections = [(None, {"fields": ["slug", "release", "is_enabled"]})]
+        secret = ["signing_secret"] if obj and self.signing_secret(obj) else []
+        sections = [(None, {"fields": ["slug", "release", "is_enabled", *secret]})]
         audience = [("Audience", {"fields": ["audience"] if obj and obj.owner_id else AUDIENCE})]
         names = list(setting_fields(obj)) if obj else []
         return [*sections, *audience, *([("Settings", {"fields": names})] if names else [])]

@@ -16,6 +16,7 @@ def write_starter(folder: Path, extension_id: str, tier: str) -> None:
     files = {
         path.name: Template(path.read_text()).safe_substitute(id=extension_id, name=name)
         for path in (HERE / "starters" / tier).iterdir()
+        if path.is_file()
     }
     read_manifest(files["manifest.json"].encode())
     files["manifest.schema.json"] = json.dumps(manifest_schema(), indent=2) + "\n"

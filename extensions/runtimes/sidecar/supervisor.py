@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from extensions import faults, releases
-from extensions.models import Release
+from extensions import releases
+from extensions.models import Extension, Fault, Release
 from extensions.runtimes.base import ExtensionFault
 from extensions.runtimes.sidecar import tokens
 from extensions.runtimes.sidecar.instance import Instance, running
@@ -29,6 +29,7 @@ FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 60
 # Failed checks in a row.
 WITHDRAWN_AFTER, ENDED_AFTER = 2, 3
 SHOWN_CHARACTERS = 2000
+FAULTS_KEPT = 10
 
 
 class Supervisor:
@@ -152,6 +153,12 @@ async def _problem_of(instance: Instance) -> ExtensionFault | None:
 
 
 def _store(release: Release, trouble: str) -> None:
+    """Trouble is also a fault, of no user, so that the admin can still read it after a recovery."""
+    if not Extension.objects.filter(pk=release.extension_id, release=release).exists():
+        return
     releases.set_trouble(release.extension_id, trouble)
     if trouble:
-        faults.record(release.extension_id, release.version, None, trouble)
+        faults = Fault.objects.filter(extension=release.extension_id, user=None)
+        faults.filter(message=trouble).delete()
+        Fault.objects.create(extension_id=release.extension_id, version=release.version, message=trouble)
+        faults.filter(pk__in=list(faults.order_by("-pk").values_list("pk", flat=True)[FAULTS_KEPT:])).delete()

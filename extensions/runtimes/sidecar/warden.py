@@ -1,6 +1,6 @@
 """Runs one program, and ends it once the server closes this process's input, as even a killed server does.
 
-A script of its own, without Django: `python warden.py '{"command": [...], "cleanup": [...], "folder": "..."}'`.
+A script of its own, without Django. Its one argument is JSON, with `command`, `cleanup` and `folder`.
 It leads a process group, which the program and its children share, and prints how the program ended.
 """
 
@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 GRACE_SECONDS = 2
@@ -24,13 +25,13 @@ def run(command: list[str]) -> str:
     except OSError as error:
         return f"{command[0]} could not be started: {error.strerror}."
 
-    def watch(ending: object) -> None:
+    def watch(wait: Callable[[], object]) -> None:
         with suppress(OSError):
-            program.wait() if ending is program else os.read(0, 1)
+            wait()
         is_over.set()
 
-    for ending in (program, sys.stdin):
-        threading.Thread(target=watch, args=[ending], daemon=True).start()
+    for wait in (program.wait, lambda: os.read(0, 1)):
+        threading.Thread(target=watch, args=[wait], daemon=True).start()
     is_over.wait()
     os.killpg(0, signal.SIGTERM)
     try:
