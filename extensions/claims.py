@@ -6,6 +6,7 @@ Two releases ask for the same exactly when their sentences are the same.
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from extensions.events import RESERVED_EVENTS
 from extensions.manifest import Manifest
 from extensions.runtimes.sidecar.entry import Command, Image, Url
 
@@ -23,6 +24,8 @@ WARNING = "It can read what you write, and it has a way to send that elsewhere. 
 
 
 def claims_of(manifest: Manifest) -> list[str]:
+    if manifest.tier == "starlark":
+        return list(dict.fromkeys(_of_script(manifest)))
     sentences = [each for permission in manifest.permissions for each in _of_permission(permission, manifest)]
     return list(dict.fromkeys([*_of_sidecar(manifest), *sentences, *_of_declarations(manifest)]))
 
@@ -37,7 +40,7 @@ def warning_for(manifest: Manifest) -> str | None:
     reads = manifest.tools or manifest.surfaces or {"page:full", "chat:read", "dom:message"} & set(granted)
     hears_chat = any(_overlaps(each, "events:chat.*") for each in granted)
     way_out = manifest.reaches_outside or any(each.startswith(("dom:frame", "tools:")) for each in granted)
-    return WARNING if (reads or hears_chat) and way_out else None
+    return WARNING if (reads or hears_chat) and way_out and manifest.tier != "starlark" else None
 
 
 def _overlaps(pattern: str, other: str) -> bool:
@@ -59,6 +62,31 @@ def _of_sidecar(manifest: Manifest) -> Iterator[str]:
             yield f"May use {limits.memory_mb} MiB, {limits.cpus:g} CPU and {limits.processes} processes"
             if limits.network:
                 yield "Reaches the network, private addresses included"
+
+
+def _of_script(manifest: Manifest) -> Iterator[str]:
+    yield "Runs on the server in a sandbox, with no network, files or secrets"
+    for permission in manifest.permissions:
+        kind, _, subject = permission.partition(":")
+        if permission in ("chat:read", "storage:user"):
+            yield PLAIN_WORDS[permission]
+        elif kind != "events":
+            yield f"Asks for {permission}, which a script cannot use"
+        elif not subject.startswith(RESERVED_EVENTS):
+            yield f"Publishes the events {subject} to your tabs, where other extensions can hear them"
+    for pattern, hook in manifest.hooks.items():
+        if _overlaps(pattern, "chat.message.send"):
+            yield "Reads all that you send to a model, with system prompts and tool results, on /v1 too"
+            if not hook.is_async:
+                yield "Can change or block what you send, and choose another model for it"
+        if _overlaps(pattern, "chat.message.received"):
+            yield "Reads every answer"
+            if not hook.is_async:
+                yield "Can change or block answers, which then appear whole instead of word by word"
+        if not pattern.startswith("chat."):
+            yield f"{'Hears' if hook.is_async else 'Can change or block'} the events {pattern}"
+    if manifest.tools:
+        yield "Its tools see what the model passes them, and can influence it"
 
 
 def _of_permission(permission: str, manifest: Manifest) -> Iterator[str]:

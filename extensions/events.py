@@ -11,13 +11,13 @@ from switchboard.core.errors import Forbidden, Invalid
 
 MAX_NAME_LENGTH = 200
 # The server's and the page's own statements, which others rely on.
-RESERVED = ("chat.", "tool.", "user.", "extension.", "surface.", "model.")
+RESERVED_EVENTS = ("chat.", "tool.", "user.", "extension.", "surface.", "model.")
 
 
 def check_publishable(manifest: Manifest, name: str, data: Any) -> None:
     if len(name) > MAX_NAME_LENGTH or not re.fullmatch(routes.EVENT_NAME, name):
         raise Invalid("An event's name is letters, digits, _ and -, in parts joined by dots.")
-    if name.startswith(RESERVED) or routes.direction_of(name) not in ("both", "local"):
+    if name.startswith(RESERVED_EVENTS) or routes.direction_of(name) not in ("both", "local"):
         raise Forbidden(f"An extension cannot publish {name}.")
     if not permissions.allows_event(manifest.permissions, name):
         raise MissingPermission(manifest.id, f"events:{name}")

@@ -78,8 +78,12 @@ def read_script(script: str, manifest: str) -> Package:
         raise InvalidPackage("The script has no Extensions.register({id: ...}). Paste its manifest.json too.")
     fields = {"version": "1.0.0", "tier": "browser", **fields, "entry": "main.js"}
     files = {MANIFEST: json.dumps(fields, indent=2, ensure_ascii=False), "main.js": script}
+    return read_files({path: text.encode() for path, text in files.items()})
+
+
+def read_files(files: dict[str, bytes]) -> Package:
     return _package(
-        _read(Member(path, True, partial(io.BytesIO, text.encode())) for path, text in files.items())
+        _read(Member(path, True, partial(io.BytesIO, content)) for path, content in files.items())
     )
 
 

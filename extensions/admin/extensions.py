@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 
 from extensions import dependencies, governance
+from extensions.admin import scripts
 from extensions.admin.base import GovernedAdmin
 from extensions.admin.forms import ExtensionForm, UploadForm, setting_fields
 from extensions.models import Extension, Release, Step
@@ -34,7 +35,13 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
 
     def get_urls(self) -> list[URLPattern]:
         add_mcp = path("add-mcp/", self.admin_site.admin_view(mcp_admin.add_view), name="extensions_add_mcp")
-        return [add_mcp, *super().get_urls()]
+        editor = self.admin_site.admin_view(scripts.editor)
+        return [
+            add_mcp,
+            path("script/", editor, name="extensions_new_script"),
+            path("script/<uuid:release_id>/", editor, name="extensions_edit_script"),
+            *super().get_urls(),
+        ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Extension]:
         pending = Count("releases", filter=Q(releases__review=Release.Review.PENDING))
