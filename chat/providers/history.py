@@ -38,5 +38,12 @@ def arguments_of(call: ToolCall) -> jsonio.JsonObject:
     return {}
 
 
+def result_without_images(call: ToolCall) -> str:
+    note = (
+        call.images and f"[The tool gave {len(call.images)} image(s), which the user can see and you cannot.]"
+    )
+    return "\n\n".join(text for text in (call.result, note) if text)
+
+
 def issued_by(model: Model, replay: Replay | None) -> jsonio.JsonObject:
     return replay["data"] if replay and replay["issuer"] == model.issuer else {}

@@ -45,8 +45,10 @@ def _messages(model: Model, prompt: Prompt) -> list[JsonObject]:
             messages.append({"role": role, "content": blocks})
 
     ids = history.CallIds(model)
-    for entry in prompt.entries:
-        blocks, results = _blocks(model, entry, ids)
+    # A tool's images go only with their own answer. Kept, they would soon pass the request's size limit.
+    asked_at = max((index for index, entry in enumerate(prompt.entries) if entry.role == "user"), default=0)
+    for index, entry in enumerate(prompt.entries):
+        blocks, results = _blocks(model, entry, ids, with_images=index > asked_at)
         # A round that was stopped while it was still thinking said nothing.
         if any("thinking" not in block["type"] for block in blocks):
             add(entry.role, blocks)
@@ -54,7 +56,9 @@ def _messages(model: Model, prompt: Prompt) -> list[JsonObject]:
     return messages
 
 
-def _blocks(model: Model, entry: Entry, ids: history.CallIds) -> tuple[list[JsonObject], list[JsonObject]]:
+def _blocks(
+    model: Model, entry: Entry, ids: history.CallIds, *, with_images: bool
+) -> tuple[list[JsonObject], list[JsonObject]]:
     blocks: list[JsonObject] = []
     results = []
     for part in entry.parts:
@@ -70,8 +74,15 @@ def _blocks(model: Model, entry: Entry, ids: history.CallIds) -> tuple[list[Json
                 arguments = history.arguments_of(part)
                 blocks.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
                 result = {"type": "tool_result", "tool_use_id": call_id, "is_error": part.is_error}
-                results.append({**result, "content": part.result or "(no output)"})
+                results.append({**result, "content": _result(part, with_images)})
     return blocks, results
+
+
+def _result(call: ToolCall, with_images: bool) -> str | list[JsonObject]:
+    if not (call.images and with_images):
+        return history.result_without_images(call) or "(no output)"
+    text = [{"type": "text", "text": call.result}] if (call.result or "").strip() else []
+    return [*text, *({"type": "image", "source": _image_source(url)} for url in call.images)]
 
 
 def _image_source(url: str) -> JsonObject:

@@ -63,7 +63,7 @@ def _round(model: Model, entry: Entry, ids: history.CallIds, offers_tools: bool)
     if calls:
         message["tool_calls"] = [_call(model, call_id, call) for call_id, call in calls.items()]
     results = [
-        {"role": "tool", "tool_call_id": call_id, "content": call.result or ""}
+        {"role": "tool", "tool_call_id": call_id, "content": history.result_without_images(call)}
         for call_id, call in calls.items()
     ]
     return [message, *results]

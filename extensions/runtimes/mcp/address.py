@@ -59,7 +59,9 @@ class Address:
 
     @property
     def url(self) -> str | None:
-        return self._filled(self.entry) if isinstance(read_entry(self.entry), Url) else None
+        return (
+            self._filled(self.entry) if isinstance(read_entry(self.entry, may_be_image=False), Url) else None
+        )
 
     @property
     def command(self) -> list[str]:

@@ -156,11 +156,9 @@ def _read_command(draft: Draft, server: PastedServer) -> None:
     words = [*_words_of(server.command), *map(str, server.args)]
     if [word.lower() for word in words[:2]] == ["cmd", "/c"]:
         words = words[2:]
-    if not words or not (program := shutil.which(words[0]) or (server.cwd and words[0])):
+    if not words or not (shutil.which(words[0]) or server.cwd):
         raise Invalid(f"There is no program {''.join(words[:1])} on the server's PATH.")
-    # A lone word would be read as a container image.
-    shown = [program if len(words) == 1 else words[0]]
-    shown += [_shown(draft, word, before) for before, word in pairwise(words)]
+    shown = [words[0], *(_shown(draft, word, before) for before, word in pairwise(words))]
     given = {name: value for name, value in (server.env or {}).items() if value is not None}
     env = {name: draft.keep(f"Variable {name}", value) for name, value in given.items()}
     draft.fields |= {"entry": shlex.join(shown), "mcp": {"env": env, "cwd": server.cwd}}

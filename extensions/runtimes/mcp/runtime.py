@@ -20,7 +20,7 @@ from extensions.runtimes.mcp.address import PLACEHOLDER, NeedsSignIn, Unreachabl
 from extensions.runtimes.mcp.declared import fingerprint
 from extensions.runtimes.mcp.pool import pool
 from extensions.runtimes.mcp.results import output_of
-from extensions.runtimes.sidecar.entry import Command, Image, Url
+from extensions.runtimes.sidecar.entry import Command, Url
 from switchboard.core.background import spawn
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import Declaration, Invocation, Output, Tool, ToolError
@@ -105,8 +105,6 @@ def problems_with(manifest: Manifest) -> Iterator[str]:
     match manifest.sidecar:
         case None:
             yield 'protocol: "mcp" goes with the tier "sidecar"'
-        case Image():
-            yield f"entry: must be a URL or a command, such as docker run -i --rm {manifest.entry}"
         case Command() if section.headers or section.oauth:
             yield 'mcp: "headers" and "oauth" go with a URL, not a command'
         case Url() if section.env or section.cwd:

@@ -60,7 +60,7 @@ class Link:
         """Waits out a change that the server has announced."""
         await self._settled.wait()
         if self.failure:
-            raise type(self.failure)(*self.failure.args)
+            raise (SessionLost if self.was_open else type(self.failure))(*self.failure.args)
         return self._catalog.listing
 
     def check(self) -> None:
