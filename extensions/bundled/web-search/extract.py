@@ -1,0 +1,14 @@
+"""Reads HTML, and writes its title and its main text as a JSON pair."""
+
+import json
+import sys
+
+import trafilatura
+
+if __name__ == "__main__":
+    page = trafilatura.load_html(sys.stdin.buffer.read())
+    title = text = ""
+    if page is not None:
+        title = " ".join((page.findtext(".//title") or "").split())
+        text = trafilatura.extract(page, output_format="markdown") or ""
+    json.dump([title, text], sys.stdout)
