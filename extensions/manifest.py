@@ -183,7 +183,7 @@ class McpSection(Section):
 
     headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Name] = {}
     env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]*$")], Name] = {}
-    cwd: str | None = Field(None, max_length=500)
+    cwd: str | None = Field(default=None, max_length=500)
     """The folder that a command runs in, in place of the package's own."""
     oauth: OAuthSection | None = None
 

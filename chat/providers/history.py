@@ -39,10 +39,10 @@ def arguments_of(call: ToolCall) -> jsonio.JsonObject:
 
 
 def result_without_images(call: ToolCall) -> str:
-    note = (
-        call.images and f"[The tool gave {len(call.images)} image(s), which the user can see and you cannot.]"
-    )
-    return "\n\n".join(text for text in (call.result, note) if text)
+    if not call.images:
+        return call.result or ""
+    note = f"[The tool gave {len(call.images)} image(s), which the user can see and you cannot.]"
+    return f"{call.result}\n\n{note}" if call.result else note
 
 
 def issued_by(model: Model, replay: Replay | None) -> jsonio.JsonObject:

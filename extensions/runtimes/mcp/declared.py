@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 from pydantic import ValidationError
 
-from extensions.manifest import DOMAIN, AppSection, ToolSection
+from extensions.manifest import DOMAIN, ToolSection
 from switchboard.core.jsonio import JsonObject
 from tools.schemas import check_schema
 
@@ -76,7 +76,7 @@ def _declare(listed: JsonObject, csps: Mapping[str, JsonObject]) -> ToolSection:
             "timeout": TIMEOUT_SECONDS,
             "annotations": hints,
             "visibility": [each for each in ("model", "app") if each in callers],
-            "app": AppSection(uri=uri, csp=csps.get(uri, {})) if uri else None,
+            "app": {"uri": uri, "csp": csps.get(uri, {})} if uri else None,
         }
     )
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from extensions import releases
@@ -32,7 +33,7 @@ class Listing:
 
 
 def last_listed(extension_id: UUID, user_id: UUID | None) -> dict[str, str] | None:
-    listings = McpListing.objects.filter(extension=extension_id, user=user_id)
+    listings = McpListing.objects.filter(Q(extension=extension_id, user=user_id))
     return listings.values_list("fingerprints", flat=True).first()
 
 

@@ -65,6 +65,10 @@ def _enabled(_: None) -> tuple[dict[UUID, Server], list[UUID]]:
     return servers, unreadable
 
 
+async def _record(extension_id: UUID, user_id: UUID | None, listing: listings.Listing) -> None:
+    await db.write(listings.record, extension_id, user_id, listing)
+
+
 async def load_client() -> None:
     """Call this before importing from `client`, which would stall every stream for a second."""
     if not hasattr(sys.modules.get(CLIENT), "Link"):
@@ -152,9 +156,7 @@ class Pool:
             link.close()
         is_personal = server.address.oauth is not None
         # Behind OAuth only users are shown the tools. Otherwise the watcher speaks for all.
-        record = (
-            partial(db.write, listings.record, server.id, user_id) if is_personal == bool(user_id) else None
-        )
+        record = partial(_record, server.id, user_id) if is_personal == bool(user_id) else None
         link = Link(server.address, record, (server.id, user_id) if is_personal and user_id else None)
         self._links[server.id, user_id] = link
         self._tasks.add(link.task)

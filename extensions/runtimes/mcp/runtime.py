@@ -113,10 +113,12 @@ def problems_with(manifest: Manifest) -> Iterator[str]:
             yield "entry: the host must be written out"
     if manifest.hooks:
         yield "hooks: an MCP server takes none"
-    named = [*section.headers.values(), *section.env.values(), section.oauth and section.oauth.client_secret]
+    named = [*section.headers.values(), *section.env.values()]
+    if section.oauth and section.oauth.client_secret:
+        named.append(section.oauth.client_secret)
     # A command may have placeholders of its own to fill.
     named += [name for name in PLACEHOLDER.findall(manifest.entry) if name in manifest.settings]
-    for name in filter(None, named):
+    for name in named:
         setting = manifest.settings.get(name)
         if not (setting and setting.scope == "admin" and setting.type in ("secret", "string", "choice")):
             yield f'mcp: {name} must be a secret or string setting with the scope "admin"'

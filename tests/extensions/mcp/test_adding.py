@@ -50,10 +50,20 @@ def test_each_way_of_pasting_gives_the_same_server(text):
         ("https://a.test/mcp?key=k1", "a-test", "https://a.test/mcp?${url_query}", ["key=k1"]),
         (f"https://a.test/s/{'a1' * 16}/mcp", "a-test", "https://a.test/s/${url_key}/mcp", ["a1" * 16]),
         ('{"command": "npx -y @acme/notes@1.2"}', "notes", "npx -y @acme/notes@1.2", []),
-        ('{"command": "cmd", "args": ["/c", "npx", "db", "pg://u:p@h"]}', "db", "npx db '${argument_url}'", ["pg://u:p@h"]),
-        ('{"command": ["npx", "x", "--token=t"], "env": {"PORT": 1}}', "x", "npx x '--token=${argument_token}'", ["t", "1"]),
+        (
+            '{"command": "cmd", "args": ["/c", "npx", "db", "pg://u:p@h"]}',
+            "db",
+            "npx db '${argument_url}'",
+            ["pg://u:p@h"],
+        ),
+        (
+            '{"command": ["npx", "x", "--token=t"], "env": {"PORT": 1}}',
+            "x",
+            "npx x '--token=${argument_token}'",
+            ["t", "1"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_name_is_found_and_secrets_are_taken_out(text, slug, entry, secrets):
     (draft,) = drafts(text)
     assert (draft.fields["id"], draft.fields["entry"], list(draft.values.values())) == (slug, entry, secrets)
@@ -108,13 +118,19 @@ def test_a_server_that_cannot_be_used_is_explained_and_leaves_nothing(admin):
             (f"{site.url}/api", "answered 405 Method Not Allowed. Check the path"),
             (f"{site.url}/sse", "try /mcp in place of /sse"),
             (guarded.url, "To give it a token"),
-            ({"url": guarded.url, "headers": {"Authorization": "Bearer wrong"}}, "401 Unauthorized. Check its token"),
-            ({"url": guarded.url, "headers": {"Authorization": "Bearer é"}}, "Header Authorization must be one line"),
+            (
+                {"url": guarded.url, "headers": {"Authorization": "Bearer wrong"}},
+                "401 Unauthorized. Check its token",
+            ),
+            (
+                {"url": guarded.url, "headers": {"Authorization": "Bearer é"}},
+                "Header Authorization must be one line",
+            ),
             (
                 {"command": sys.executable, "args": ["-c", crash], "env": {"KEY": "the-secret-key"}},
                 "ended with status 1. It last wrote:\nBad key •••",
             ),
-        ]:  # fmt: skip
+        ]:
             assert cause in paste(admin, config, name="test-broken").json()["error"]["message"]
     assert not Extension.objects.filter(slug="test-broken").exists()
 

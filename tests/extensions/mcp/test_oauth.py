@@ -60,7 +60,8 @@ def service(admin, browser_of):
 def test_each_user_acts_as_their_own_account(service, admin, user, stranger, model, browser_of):
     assert "about" in offered(user, model)
     assert must_sign_in(user, model)
-    assert "Review its tools" not in sign_in(browser := browser_of(user))
+    browser = browser_of(user)
+    assert "Review its tools" not in sign_in(browser)
     assert [account_of(each, model) for each in (admin, user, admin)] == [
         "account-1",
         "account-2",

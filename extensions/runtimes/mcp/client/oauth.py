@@ -146,7 +146,8 @@ async def check_offered(address: Address) -> None:
     except OAuthError as error:
         raise Unreachable(
             f"It wants credentials, and its OAuth sign-in cannot be used ({error}). "
-            f'To give it a token, paste {{"url": "{address.entry}", "headers": {{"Authorization": "Bearer TOKEN"}}}}.'
+            f"To give it a token, paste "
+            f'{{"url": "{address.entry}", "headers": {{"Authorization": "Bearer TOKEN"}}}}.'
         ) from None
     if not (server.registration_endpoint or (address.oauth and address.oauth.client_id)):
         raise Unreachable(
