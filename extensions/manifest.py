@@ -179,7 +179,7 @@ class OAuthSection(Section):
 
 
 class McpSection(Section):
-    """What an MCP server is given. Each value names the admin setting that holds it, as ${NAME} does in `entry`."""
+    """What an MCP server is given. Each value names an admin setting, as ${NAME} does in `entry`."""
 
     headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Name] = {}
     env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_.-]*$")], Name] = {}
