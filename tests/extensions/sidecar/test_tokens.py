@@ -35,7 +35,7 @@ def holding(server):
 
 @pytest.fixture
 def slow_call(user, model):
-    """Starts a call that is answered with 202. Returns the user's tab, the answer and the sidecar's request."""
+    """Starts a call that gets a 202. Returns the user's tab, the answer and the sidecar's request."""
 
     def start():
         tab = user.socket()

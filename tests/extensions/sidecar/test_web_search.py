@@ -23,7 +23,8 @@ STORY = (
     "The café by the lighthouse opens at dawn, and its keeper has written down every ship since 1921. " * 4
 )
 PAGE = f"""<html><head><title>The keeper</title><script>track()</script></head><body>
-<nav><a href="/">Home</a> <a href="/shop">Buy now</a></nav><article><h1>The keeper</h1><p>{STORY}</p></article>
+<nav><a href="/">Home</a> <a href="/shop">Buy now</a></nav>
+<article><h1>The keeper</h1><p>{STORY}</p></article>
 </body></html>"""
 BRAVE_PATH = "/res/v1/web/search?q=fish+%26+chips&count=2&text_decorations=false"
 FOUND = [{"title": "Fish & chips", "url": "https://example.org/fish"}]
