@@ -192,9 +192,9 @@ class Container(Section):
     """What a sidecar that runs from an image may use."""
 
     network: bool = True
-    memory_mb: int = Field(512, ge=16, le=1 << 20)
-    cpus: float = Field(1, ge=0.01, le=1024)
-    processes: int = Field(256, ge=1, le=1 << 16)
+    memory_mb: int = Field(default=512, ge=16, le=1 << 20)
+    cpus: float = Field(default=1, ge=0.01, le=1024)
+    processes: int = Field(default=256, ge=1, le=1 << 16)
 
 
 class Manifest(Section):

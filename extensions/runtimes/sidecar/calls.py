@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from extensions import faults
@@ -46,12 +47,14 @@ class Line:
         except (ExtensionFault, UnreadableSecret) as fault:
             if isinstance(fault, Unreachable):
                 self.supervisor.suspect()
-            raise ExtensionFault(self.supervisor.masked(str(fault))[:SHOWN_CHARACTERS]) from None
+            raise ExtensionFault(self.supervisor.mask.over(str(fault))[:SHOWN_CHARACTERS]) from None
 
     def _context(self, token: str) -> JsonObject:
         manifest, settings = self.installed.manifest, self.installed.settings
         secrets = {name: settings.secret(name) for name in settings.secrets_set()}
-        self.supervisor.hide(filter(None, secrets.values()))
+        for name, secret in secrets.items():
+            holder = None if manifest.settings[name].scope == "admin" else self.user_id
+            self.supervisor.mask.add(secret or "", holder)
         return {
             "extension": manifest.id,
             "user": {"id": self.user_id},
@@ -96,11 +99,12 @@ class SidecarTool:
             return results.output_of(fields)
         except ToolError as error:
             # A failure's text tends to quote the request that failed.
-            raise ToolError(line.supervisor.masked(str(error))) from None
+            raise ToolError(line.supervisor.mask.over(str(error))) from None
 
 
 async def _later(line: Line, published: asyncio.Future[JsonObject]) -> JsonObject:
-    await asyncio.wait([published, line.instance.ending], return_when=asyncio.FIRST_COMPLETED)
+    endings: list[asyncio.Future[Any]] = [published, line.instance.ending]
+    await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
     if not published.done():
         raise ExtensionFault(f"It ended before it published a result. {line.instance.ending.result()}")
     return published.result()
@@ -121,7 +125,7 @@ async def consult(installed: Installed, user_id: UUID, event: str, data: JsonObj
         raise ExtensionFault(f"It gave no verdict within {HOOK_SECONDS} s.") from None
     match answer.fields:
         case {"reject": str(reason)}:
-            return Rejection(line.supervisor.masked(reason))
+            return Rejection(line.supervisor.mask.over(reason))
         case {"changes": dict(changes)} if len(answer.fields) == 1:
             return changes
     # Anything doubtful is a fault, since a guard that is misread would let a message through.

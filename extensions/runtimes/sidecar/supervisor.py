@@ -1,19 +1,16 @@
 """Keeps one release of a sidecar running, and says when it is unwell."""
 
 import asyncio
-import json
 import logging
-import re
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 
 from extensions import releases
 from extensions.models import Extension, Fault, Release
 from extensions.runtimes.base import ExtensionFault
-from extensions.runtimes.sidecar import tokens
 from extensions.runtimes.sidecar.instance import Instance, running
 from extensions.runtimes.sidecar.link import Unreachable, signing_secret
+from extensions.runtimes.sidecar.masking import Mask
 from switchboard.core import db
 from switchboard.core.background import spawn
 
@@ -39,7 +36,7 @@ class Supervisor:
         self.stored_trouble = ""
         self._manifest = release.manifest
         self._secret = signing_secret(release.extension_id, self._manifest.entry)
-        self._masked = {self._secret.removeprefix("whsec_")}
+        self.mask = Mask(self._secret)
         self._instance: Instance | None = None
         # None until there is a first verdict.
         self._trouble: str | None = None
@@ -56,15 +53,6 @@ class Supervisor:
     def suspect(self) -> None:
         """Check its health now."""
         self._is_suspect.set()
-
-    def hide(self, secrets: Iterable[str]) -> None:
-        for secret in secrets:
-            self._masked |= {secret, json.dumps(secret)[1:-1], repr(secret)[1:-1]}
-
-    def masked(self, text: str) -> str:
-        for secret in sorted(self._masked, key=len, reverse=True):
-            text = text.replace(secret, "[secret]")
-        return re.sub(rf"{tokens.PREFIX}[\w.:-]+", "[token]", text)
 
     async def stop(self) -> None:
         self._instance = None
@@ -132,8 +120,8 @@ class Supervisor:
         return True
 
     def _judge(self, trouble: str, instance: Instance | None = None) -> None:
-        trouble = self.masked(trouble)[:SHOWN_CHARACTERS]
-        if instance and instance.process and (output := self.masked(instance.process.output).strip()):
+        trouble = self.mask.over(trouble)[:SHOWN_CHARACTERS]
+        if instance and instance.process and (output := self.mask.over(instance.process.output).strip()):
             trouble += f"\nThe end of its output:\n{output[-SHOWN_CHARACTERS:]}"
         if trouble != self._trouble or bool(trouble) != bool(self.stored_trouble):
             self._trouble = self.stored_trouble = trouble

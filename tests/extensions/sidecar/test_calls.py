@@ -63,6 +63,17 @@ def test_a_tools_own_error_reaches_the_model_and_is_no_fault(user, model, puppet
     assert faults_of(extension_id) == []
 
 
+def test_a_user_learns_nothing_of_an_admins_secret_by_guessing_at_it(admin, user, model, puppet):
+    extension_id = puppet(settings={"ours": {"type": "secret", "scope": "admin"}, "mine": {"type": "secret"}})
+    changes = {"is_for_everyone": True, "settings": {"ours": "k-123456"}}
+    ok(admin.put(f"admin/extensions/{extension_id}", json=changes))
+    ok(user.post(f"extensions/{extension_id}/settings", json={"settings": {"mine": "Refused key k-1"}}))
+
+    call = use(user, model, "act", do="answer", body='{"error": "Refused key k-123456"}')
+
+    assert call["result"] == "Refused key [secret]"
+
+
 def test_each_misbehaviour_is_a_tool_error_and_a_fault(server, user, model, puppet):
     extension_id = puppet(tools=[ACT | {"timeout": 3}])
     pid = echo(user, model)["pid"]
