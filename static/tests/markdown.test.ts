@@ -18,7 +18,8 @@ for (const [text, ...expected] of [
   ["R$12,29 e R$15,83"],
   ["**$1.50** or $4"],
   ["$5 or $10"],
-  ["$5-$10, $5/$6, 5$ or 10$"],
+  ["$5-$10 or $5/$6"],
+  ["5$ or 10$"],
   ["from $20 to 30$ a month"],
   ["echo $HOME/$USER"],
   ["`$x$` and \\$y\\$"],
@@ -90,7 +91,7 @@ test("text that arrives in pieces reads as it would at once, at every step", () 
     }
     assert.deepEqual(stream.update(text, true), atOnce(text));
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 300) });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 test("text that was replaced is parsed afresh", () => {

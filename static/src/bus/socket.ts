@@ -60,5 +60,12 @@ export function connect(): void {
   };
 }
 
+/** For signing out: the server's closing of the socket would overtake the form's navigation. */
+export function disconnect(): void {
+  if (!socket) return;
+  socket.onclose = null;
+  socket.close();
+}
+
 addEventListener("online", connect);
 addEventListener("focus", connect);

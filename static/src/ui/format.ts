@@ -22,7 +22,9 @@ function formatCost(dollars: number): string {
 export function formatUsage({ input_tokens, output_tokens, cost }: Usage): string[] {
   const counted = input_tokens !== null && output_tokens !== null;
   return [
-    ...(counted ? [`${whole.format(input_tokens)} in, ${whole.format(output_tokens)} out`] : []),
+    ...(counted
+      ? [`${whole.format(input_tokens)} tokens in, ${whole.format(output_tokens)} out`]
+      : []),
     ...(cost === null ? [] : [formatCost(cost)]),
   ];
 }

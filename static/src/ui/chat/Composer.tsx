@@ -11,6 +11,7 @@ import { toast } from "../../core/toasts";
 import { isComposing } from "../keys";
 import { focusComposer, touchOnly } from "../state";
 import { IconButton } from "../widgets/Icon";
+import { asksForKey } from "./Start";
 
 const LONGEST_MESSAGE = 1_000_000;
 
@@ -58,7 +59,10 @@ export function Composer() {
   const running = runningAnswer();
   const box = useRef<HTMLTextAreaElement>(null);
 
-  useLayoutEffect(focusComposer, []);
+  useLayoutEffect(() => {
+    // A key that is pasted at once must not land in a message.
+    if (!asksForKey()) focusComposer();
+  }, []);
   useEffect(() => {
     addEventListener("keydown", stopOnEscape);
     return () => removeEventListener("keydown", stopOnEscape);

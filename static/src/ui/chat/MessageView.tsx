@@ -175,9 +175,7 @@ function Details({ message: { content, model, usage } }: { message: Message }) {
   return (
     <div class="message-details">
       {content && <CopyButton label="Copy answer" text={() => content} />}
-      <span title="The model, tokens read and written, and cost">
-        {facts.filter(Boolean).join(" · ")}
-      </span>
+      <span>{facts.filter(Boolean).join(" · ")}</span>
     </div>
   );
 }

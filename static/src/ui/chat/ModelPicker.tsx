@@ -25,7 +25,6 @@ export function ModelPicker() {
       <button type="button" class="button quiet model-button" aria-haspopup="dialog" onClick={show}>
         <span class="visually-hidden">Model: </span>
         <span class="truncate">{model?.name ?? "No model"}</span>
-        {model?.stand_in && <span class="badge">Stand-in</span>}
         <Icon icon={ChevronDown} />
       </button>
       {open.value && (
@@ -127,7 +126,9 @@ function Option({ model, index, active, choose }: OptionProps) {
       <span class="two-lines">
         <span class="truncate">{model.name}</span>
         <span class="hint truncate">
-          {model.stand_in ? "A stand-in, not a language model" : facts.filter(Boolean).join(" · ")}
+          {model.stand_in
+            ? "A stand-in that repeats what you write"
+            : facts.filter(Boolean).join(" · ")}
         </span>
       </span>
       {model.id === selectedModel.value?.id && <Icon icon={Check} />}

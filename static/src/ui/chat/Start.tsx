@@ -1,28 +1,22 @@
 import { signal } from "@preact/signals";
 import { hasRealModel, models, selectedModel } from "../../chat/models";
 import { boot } from "../../core/boot";
+import { openChatId } from "../../core/router";
 import { toolNames } from "../../extensions/offer";
 import { ProviderForm } from "../settings/ProviderForm";
 import { focusComposer, settingsTab } from "../state";
 
 const tryingLoopback = signal(false);
+const needsProvider = () => boot.user.role === "admin" && !hasRealModel.value;
+
+export const asksForKey = () => needsProvider() && !tryingLoopback.value && !openChatId.value;
 
 /** What a chat shows before its first message. */
 export function Start() {
-  const needsProvider = boot.user.role === "admin" && !hasRealModel.value;
-  return (
-    <div class="scroller start">
-      {needsProvider && !tryingLoopback.value ? (
-        <Welcome />
-      ) : (
-        <Greeting offerSetUp={needsProvider} />
-      )}
-    </div>
-  );
+  return <div class="scroller start">{asksForKey() ? <Welcome /> : <Greeting />}</div>;
 }
 
 function Welcome() {
-  const standIn = models.value.find((model) => model.stand_in);
   const tryLoopback = () => {
     tryingLoopback.value = true;
     focusComposer();
@@ -30,24 +24,26 @@ function Welcome() {
   return (
     <section class="welcome">
       <h1>Connect a model</h1>
-      <p class="lead">Paste a provider's key, or the address of a server that you run.</p>
+      <p class="lead">
+        Paste a provider's key, or the address of a server that you run.
+        {models.value.length > 0 && (
+          <>
+            {" No key yet? "}
+            <button type="button" class="link" onClick={tryLoopback}>
+              Try Loopback
+            </button>
+            , a built-in stand-in.
+          </>
+        )}
+      </p>
       <div class="card">
         <ProviderForm onAdded={focusComposer} />
       </div>
-      {standIn && (
-        <p class="hint">
-          No key yet?{" "}
-          <button type="button" class="link" onClick={tryLoopback}>
-            Try Loopback
-          </button>
-          , a built-in stand-in that echoes and calls tools.
-        </p>
-      )}
     </section>
   );
 }
 
-function Greeting({ offerSetUp }: { offerSetUp: boolean }) {
+function Greeting() {
   const openProviders = () => {
     settingsTab.value = "providers";
   };
@@ -59,10 +55,11 @@ function Greeting({ offerSetUp }: { offerSetUp: boolean }) {
         <p class="lead">
           Loopback repeats what you write. To see it use a tool, send{" "}
           <code>{"call TOOL {json}"}</code>.
-          {toolNames.value.length > 0 && ` This tab has ${toolNames.value.slice(0, 5).join(", ")}.`}
+          {toolNames.value.length > 0 &&
+            ` Tools in this tab: ${toolNames.value.slice(0, 5).join(", ")}.`}
         </p>
       )}
-      {offerSetUp && (
+      {needsProvider() && (
         <button type="button" class="button" onClick={openProviders}>
           Connect a real model
         </button>

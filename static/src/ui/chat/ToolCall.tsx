@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import { Check, ChevronRight, CircleAlert, Hand, Plug } from "lucide";
 import { useEffect } from "preact/hooks";
 import { connection, events } from "../../bus/socket";
-import { exposeUnseen } from "../../core/text";
+import { exposeReordering, exposeUnseen } from "../../core/text";
 import type { Decision, ToolCallPart } from "../../core/types";
 import { extensionName } from "../../extensions/loader";
 import { formatDuration } from "../format";
@@ -21,16 +21,11 @@ const ARMING_MS = 400;
 const placeOf = ({ location }: ToolCallPart) =>
   location === "browser" ? "in your browser" : "on the server";
 
+const marked = (pieces: string[]) =>
+  pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece));
+
 /** Text in which nothing can hide. */
-function Exact({ text }: { text: string }) {
-  return (
-    <>
-      {exposeUnseen(text).map((piece, index) =>
-        index % 2 ? <mark key={index}>{piece}</mark> : piece,
-      )}
-    </>
-  );
-}
+const Exact = ({ text }: { text: string }) => <>{marked(exposeUnseen(text))}</>;
 
 function Arguments({ call }: { call: ToolCallPart }) {
   const args = call.arguments;
@@ -67,7 +62,7 @@ export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: b
           <>
             <dt>{is_error ? "Error" : "Result"}</dt>
             <dd>
-              <pre class="result">{call.result}</pre>
+              <pre class="result">{marked(exposeReordering(call.result))}</pre>
             </dd>
           </>
         )}

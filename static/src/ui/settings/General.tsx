@@ -1,4 +1,5 @@
 import { ArrowUpRight } from "lucide";
+import { disconnect } from "../../bus/socket";
 import { outbox } from "../../chat/outbox";
 import { boot } from "../../core/boot";
 import { forget, keysUnder } from "../../core/storage";
@@ -12,8 +13,9 @@ const THEMES: [Theme, string][] = [
   ["dark", "Dark"],
 ];
 
-/** What was typed must not wait here for the next person at this computer. */
-function forgetTyping(): void {
+function leave(): void {
+  disconnect();
+  // What was typed must not wait here for the next person at this computer.
   for (const key of [...keysUnder("draft:"), ...keysUnder("outbox:")]) forget(key);
 }
 
@@ -43,7 +45,7 @@ export function General() {
         ))}
       </div>
       <h3>Signed in as {user.username}</h3>
-      <form class="buttons leading" method="post" action={`${base}/logout`} onSubmit={forgetTyping}>
+      <form class="buttons leading" method="post" action={`${base}/logout`} onSubmit={leave}>
         <input type="hidden" name="csrfmiddlewaretoken" value={boot.csrf_token} />
         <a class="button" href={document.getElementById("app")?.dataset.passwordUrl}>
           Change password

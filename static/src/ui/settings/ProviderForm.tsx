@@ -9,7 +9,7 @@ interface Preset {
   id: string;
   label: string;
   kind: string;
-  base_url: string | null;
+  base_url: string;
   needs_key: boolean;
   hint: string;
 }
@@ -35,6 +35,11 @@ const PLAIN_TEXT = { autocomplete: "off", autocapitalize: "off", spellcheck: fal
 export function ProviderForm({ onAdded }: { onAdded(): void }) {
   const { items, error, reload } = useList<Preset>("/admin/provider-presets");
   const chosen = useSignal("0");
+  const added = useSignal(0);
+  const finish = () => {
+    added.value++;
+    onAdded();
+  };
   const presets = [...(items ?? []), ...OTHERS];
   const preset = presets[Number(chosen.value)];
   if (!items || !preset) {
@@ -58,29 +63,30 @@ export function ProviderForm({ onAdded }: { onAdded(): void }) {
         )}
       </Field>
       {/* Starts afresh for each provider, so that one's key is never sent to another. */}
-      <Credentials key={chosen.value} preset={preset} onAdded={onAdded} />
+      <Credentials key={`${chosen.value}:${added.value}`} preset={preset} onAdded={finish} />
     </div>
   );
 }
 
 function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
   const name = useSignal(preset.id || "custom");
-  const address = useSignal(preset.base_url ?? "");
+  const address = useSignal(preset.base_url);
   const key = useSignal("");
+  const unlisted = useSignal("");
   const add = useAction(async () => {
     await api("POST", "/admin/providers", {
       name: name.value.trim(),
       ...(preset.id ? { preset: preset.id } : { kind: preset.kind }),
       base_url: address.value.trim(),
       api_key: key.value.trim(),
+      models: unlisted.value.split(/[\s,]+/).filter(Boolean),
     });
-    key.value = "";
     await reloadModels();
     onAdded();
   });
   return (
     <form class="stack" onSubmit={add.run}>
-      <Field label={preset.needs_key ? "API key" : "API key (if it needs one)"}>
+      <Field label={preset.needs_key ? "API key" : "API key (optional)"}>
         {(control) => (
           <input
             type="password"
@@ -102,6 +108,11 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
           {(control) => <input required {...PLAIN_TEXT} {...control} {...bind(name)} />}
         </Field>
       </div>
+      {!preset.base_url && (
+        <Field label="Models (optional)" hint="Any that it does not list, with commas between.">
+          {(control) => <input {...PLAIN_TEXT} {...control} {...bind(unlisted)} />}
+        </Field>
+      )}
       <Problem text={add.error} />
       <button type="submit" class="button primary" aria-disabled={add.busy}>
         {add.busy ? "Testing…" : "Test and add"}
