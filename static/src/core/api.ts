@@ -20,10 +20,14 @@ export function goToSignIn(): void {
 type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
 export async function api<T = void>(method: Method, path: string, body?: object): Promise<T> {
+  const isForm = body instanceof FormData;
   const response = await fetch(`${boot.base}/api/v1${path}`, {
     method,
-    headers: { "Content-Type": "application/json", "X-CSRFToken": boot.csrf_token },
-    body: body && JSON.stringify(body),
+    headers: {
+      "X-CSRFToken": boot.csrf_token,
+      ...(isForm ? {} : { "Content-Type": "application/json" }),
+    },
+    body: isForm ? body : body && JSON.stringify(body),
     cache: "no-store",
   }).catch(() => {
     throw new ApiError("The server could not be reached.", 0);
@@ -38,7 +42,7 @@ export async function api<T = void>(method: Method, path: string, body?: object)
 
 export function fetchPage<T>(path: string, limit: number, cursor?: string | null) {
   const query = new URLSearchParams({ limit: String(limit), ...(cursor ? { cursor } : {}) });
-  return api<Page<T>>("GET", `${path}?${query}`);
+  return api<Page<T>>("GET", `${path}${path.includes("?") ? "&" : "?"}${query}`);
 }
 
 export async function fetchAll<T>(path: string): Promise<T[]> {

@@ -8,6 +8,7 @@ interface Boot {
   models: Model[];
   conversations: Page<Conversation>;
   extensions: Extension[];
+  user_installs: "allow" | "review" | "off";
 }
 
 /** What the server put in the page, so that the first paint waits for no request. */

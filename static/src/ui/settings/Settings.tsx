@@ -2,12 +2,14 @@ import type { FunctionComponent } from "preact";
 import { boot } from "../../core/boot";
 import { type SettingsTab, settingsTab } from "../state";
 import { Dialog } from "../widgets/Modal";
+import { Extensions } from "./extensions/Extensions";
 import { General } from "./General";
 import { Providers } from "./Providers";
 import { Tokens } from "./Tokens";
 
 const TABS: { id: SettingsTab; label: string; Panel: FunctionComponent; admins?: true }[] = [
   { id: "general", label: "General", Panel: General },
+  { id: "extensions", label: "Extensions", Panel: Extensions },
   { id: "tokens", label: "API tokens", Panel: Tokens },
   { id: "providers", label: "Providers", Panel: Providers, admins: true },
 ];

@@ -4,7 +4,7 @@ import { fetchAll } from "../../core/api";
 import { messageOf } from "../../core/errors";
 
 /** A request that a person starts. It runs once at a time, and a failure is kept for showing. */
-export function useAction(action: () => Promise<unknown>) {
+export function useAction(action: (event?: Event) => Promise<unknown>) {
   const busy = useSignal(false);
   const error = useSignal<string | null>(null);
   async function run(event?: Event): Promise<void> {
@@ -13,7 +13,7 @@ export function useAction(action: () => Promise<unknown>) {
     busy.value = true;
     error.value = null;
     try {
-      await action();
+      await action(event);
     } catch (failure) {
       error.value = messageOf(failure);
     } finally {

@@ -1,0 +1,32 @@
+import { TriangleAlert } from "lucide";
+import { Icon } from "../../widgets/Icon";
+import type { Described } from "./installed";
+
+export const byline = ({ manifest: { version, author } }: Described) =>
+  author ? `${version} · by ${author}` : version;
+
+/** What an extension can do. What is `added` comes first, marked as new. */
+export function Claims({ of, added = [] }: { of: Described; added?: string[] }) {
+  const kept = of.claims.filter((claim) => !added.includes(claim));
+  return (
+    <div class="claims">
+      <ul>
+        {added.map((claim) => (
+          <li key={claim}>
+            {claim} <span class="badge">New</span>
+          </li>
+        ))}
+        {kept.map((claim) => (
+          <li key={claim}>{claim}</li>
+        ))}
+        {of.claims.length === 0 && <li>Nothing outside its own sandbox</li>}
+      </ul>
+      {of.warning && (
+        <div class="notice warning">
+          <Icon icon={TriangleAlert} />
+          <p>{of.warning}</p>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,100 @@
+import { useSignal } from "@preact/signals";
+import { ChevronRight, Clock, Trash2 } from "lucide";
+import type { ComponentChildren } from "preact";
+import { api } from "../../../core/api";
+import { faults, restart } from "../../../extensions/loader";
+import { useAction } from "../../widgets/actions";
+import { Icon, IconButton } from "../../widgets/Icon";
+import { Confirm } from "../../widgets/Modal";
+import { Problem } from "../../widgets/Problem";
+import { byline, Claims } from "./Claims";
+import type { Installed } from "./installed";
+import { SettingsForm, userSettings } from "./SettingsForm";
+
+interface Props {
+  extension: Installed;
+  reload(): Promise<void>;
+}
+
+export function ExtensionRow({ extension, reload }: Props) {
+  const { id, manifest, is_enabled, is_own, is_system, notice, problem } = extension;
+  const fault = faults.value[id];
+  const toggle = useAction(() =>
+    api("POST", `/extensions/${id}/settings`, { is_enabled: !is_enabled }).then(reload),
+  );
+  return (
+    <li aria-label={manifest.name}>
+      <div class="row">
+        <span class="two-lines">
+          <strong>{manifest.name}</strong>
+          <span class="hint">{byline(extension)}</span>
+        </span>
+        {is_own && <Remove extension={extension} reload={reload} />}
+        {is_system ? (
+          <span class="hint">On for everyone</span>
+        ) : (
+          <button
+            type="button"
+            class="switch"
+            role="switch"
+            aria-label={manifest.name}
+            aria-checked={is_enabled}
+            onClick={toggle.run}
+          />
+        )}
+      </div>
+      {manifest.description && <p>{manifest.description}</p>}
+      <Problem text={toggle.error} />
+      <Problem text={problem} />
+      <Problem text={is_enabled && fault ? `Stopped in this tab. ${fault}` : null}>
+        <button type="button" class="button small" onClick={() => restart(id)}>
+          Restart
+        </button>
+      </Problem>
+      {notice && (
+        <div class="notice">
+          <Icon icon={Clock} />
+          <p>{notice}</p>
+        </div>
+      )}
+      <Section title="What it can do">
+        <Claims of={extension} />
+      </Section>
+      {userSettings(extension).length > 0 && (
+        <Section title="Settings">
+          <SettingsForm extension={extension} reload={reload} />
+        </Section>
+      )}
+    </li>
+  );
+}
+
+function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <details>
+      <summary>
+        <Icon icon={ChevronRight} />
+        {title}
+      </summary>
+      {children}
+    </details>
+  );
+}
+
+function Remove({ extension: { id, manifest }, reload }: Props) {
+  const asking = useSignal(false);
+  const ask = (on: boolean) => () => {
+    asking.value = on;
+  };
+  const remove = () => api("DELETE", `/extensions/${id}`).then(reload);
+  return (
+    <>
+      <IconButton icon={Trash2} label={`Remove ${manifest.name}`} onClick={ask(true)} />
+      {asking.value && (
+        <Confirm label="Remove this extension?" verb="Remove" action={remove} onClose={ask(false)}>
+          “{manifest.name}” goes, with its settings and the data that it has stored.
+        </Confirm>
+      )}
+    </>
+  );
+}

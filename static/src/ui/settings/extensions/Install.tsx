@@ -1,0 +1,133 @@
+import { useSignal } from "@preact/signals";
+import { FileArchive } from "lucide";
+import { api } from "../../../core/api";
+import { bind, useAction } from "../../widgets/actions";
+import { Field } from "../../widgets/Field";
+import { Icon } from "../../widgets/Icon";
+import { Dialog } from "../../widgets/Modal";
+import { Problem } from "../../widgets/Problem";
+import { byline, Claims } from "./Claims";
+import type { Described } from "./installed";
+
+interface Preview extends Described {
+  added_claims: string[];
+  replaces: string | null;
+  needs_review: boolean;
+}
+
+type Package = { file: File } | { script: string; manifest: string };
+
+interface Props {
+  onInstalled(): Promise<void>;
+  onClose(): void;
+}
+
+const CODE = { autocapitalize: "off", spellcheck: false, wrap: "off" } as const;
+
+/** A script goes as JSON, since a form would rewrite its line endings. */
+function bodyOf(source: Package, consent: boolean): object {
+  if (!("file" in source)) return { ...source, consent };
+  const form = new FormData();
+  form.set("file", source.file);
+  form.set("consent", String(consent));
+  return form;
+}
+
+export function Install({ onInstalled, onClose }: Props) {
+  const script = useSignal("");
+  const manifest = useSignal("");
+  const offer = useSignal<{ source: Package; preview: Preview } | null>(null);
+  const check = useAction(async (event) => {
+    const source = zipChosenIn(event) ?? { script: script.value, manifest: manifest.value };
+    const preview = await api<Preview>("POST", "/extension-previews", bodyOf(source, false));
+    offer.value = { source, preview };
+  });
+  const withdraw = () => {
+    offer.value = null;
+  };
+  return (
+    <Dialog label="Install an extension" class="roomy install" keepOpen onClose={onClose}>
+      <form class="dialog-body stack" onSubmit={check.run}>
+        <label class="button choose-file">
+          <Icon icon={FileArchive} />
+          Choose a zip
+          <input type="file" accept=".zip" class="visually-hidden" onChange={check.run} />
+        </label>
+        <Field label="Or paste a script">
+          {(control) => <textarea required rows={6} {...CODE} {...control} {...bind(script)} />}
+        </Field>
+        <Field
+          label="Its manifest.json (optional)"
+          hint="Without one, the script has no permissions."
+        >
+          {(control) => <textarea rows={3} {...CODE} {...control} {...bind(manifest)} />}
+        </Field>
+        <Problem text={check.error} />
+        <div class="buttons">
+          <button type="submit" class="button primary" aria-disabled={check.busy}>
+            {check.busy ? "Checking…" : "Continue"}
+          </button>
+        </div>
+      </form>
+      {offer.value && (
+        <Consent
+          {...offer.value}
+          onInstalled={() => onInstalled().then(onClose)}
+          onClose={withdraw}
+        />
+      )}
+    </Dialog>
+  );
+}
+
+function zipChosenIn(event?: Event): Package | null {
+  const input = event?.target;
+  if (!(input instanceof HTMLInputElement && input.files?.[0])) return null;
+  const file = input.files[0];
+  // Otherwise, choosing the same zip again after mending it would not count as a change.
+  input.value = "";
+  return { file };
+}
+
+function Consent(props: Props & { source: Package; preview: Preview }) {
+  const { source, preview, onInstalled, onClose } = props;
+  const { manifest, replaces, added_claims, needs_review } = preview;
+  const install = useAction(() =>
+    api("POST", "/extensions", bodyOf(source, true)).then(onInstalled),
+  );
+  return (
+    <Dialog
+      label={replaces ? "Update this extension?" : "Install this extension?"}
+      class="roomy install"
+      onClose={onClose}
+    >
+      <div class="dialog-body stack">
+        <div class="two-lines">
+          <strong>{manifest.name}</strong>
+          <span class="hint">
+            {byline(preview)}
+            {replaces && ` · replaces ${replaces}`}
+          </span>
+        </div>
+        {manifest.description && <p>{manifest.description}</p>}
+        <h3>This extension can access</h3>
+        <Claims of={preview} added={replaces ? added_claims : []} />
+        {needs_review && <p class="hint">It will run once an admin has reviewed it.</p>}
+        <Problem text={install.error} />
+        <div class="buttons">
+          <button type="button" class="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button
+            type="button"
+            class="button primary"
+            aria-disabled={install.busy}
+            onClick={install.run}
+          >
+            {replaces ? "Update" : "Install"}
+          </button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,98 @@
+import { useId } from "preact/hooks";
+import { Field } from "../../widgets/Field";
+import type { Setting, Value } from "./installed";
+
+interface Props {
+  setting: Setting;
+  /** For a secret, whether there is one. */
+  stored: Value;
+  /** Undefined while untouched. A number is as typed, and null clears a secret. */
+  edit: Value | undefined;
+  onEdit(value: Value | undefined): void;
+}
+
+const typedIn = (event: Event) => (event.currentTarget as HTMLInputElement).value;
+
+export function SettingField(props: Props) {
+  const { type, label, description } = props.setting;
+  if (type === "boolean") return <Checkbox {...props} />;
+  const Control = type === "secret" ? Secret : Plain;
+  return (
+    <Field label={label} hint={description}>
+      {(control) => <Control {...props} control={control} />}
+    </Field>
+  );
+}
+
+function Checkbox({ setting: { label, description }, stored, edit, onEdit }: Props) {
+  const hint = useId();
+  return (
+    <div class="field checkbox">
+      <label>
+        <input
+          type="checkbox"
+          checked={Boolean(edit ?? stored)}
+          aria-describedby={description ? hint : undefined}
+          onInput={(event) => onEdit(event.currentTarget.checked)}
+        />
+        {label}
+      </label>
+      {description && (
+        <p class="hint" id={hint}>
+          {description}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Plain({ setting, stored, edit, onEdit, control }: Props & { control: object }) {
+  const bound = {
+    ...control,
+    value: String(edit ?? stored ?? ""),
+    onInput: (event: Event) => onEdit(typedIn(event)),
+  };
+  if (setting.type === "number") return <input type="number" step="any" {...bound} />;
+  if (setting.type === "choice") {
+    return (
+      <select {...bound}>
+        {setting.default === null && <option value="">Not set</option>}
+        {setting.choices.map((choice) => (
+          <option key={choice} value={choice}>
+            {choice}
+          </option>
+        ))}
+      </select>
+    );
+  }
+  if (setting.multiline) return <textarea rows={4} dir="auto" {...bound} />;
+  return <input dir="auto" autocomplete="off" {...bound} />;
+}
+
+/** An empty box means "leave it as it is", so clearing takes a button of its own. */
+function Secret({ setting, stored, edit, onEdit, control }: Props & { control: object }) {
+  const clearing = edit === null;
+  const placeholder = clearing ? "Cleared when you save" : "Saved. Type to replace it";
+  return (
+    <div class={stored ? "inline-form" : ""}>
+      <input
+        type="password"
+        autocomplete="new-password"
+        placeholder={stored ? placeholder : "Not set"}
+        {...control}
+        value={String(edit ?? "")}
+        onInput={(event) => onEdit(typedIn(event).trim() ? typedIn(event) : undefined)}
+      />
+      {stored && (
+        <button
+          type="button"
+          class="button"
+          aria-label={`${clearing ? "Keep" : "Clear"} ${setting.label}`}
+          onClick={() => onEdit(clearing ? undefined : null)}
+        >
+          {clearing ? "Keep" : "Clear"}
+        </button>
+      )}
+    </div>
+  );
+}
