@@ -69,6 +69,12 @@ class ModelList(APIView):
                 {
                     "tools": serializers.BooleanField(),
                     "context_window": serializers.IntegerField(allow_null=True),
+                    "pricing": inline_serializer(
+                        "Pricing",
+                        {"input": serializers.FloatField(), "output": serializers.FloatField()},
+                        allow_null=True,
+                        help_text="US dollars per million tokens, or null where it is unknown",
+                    ),
                 },
             ),
         ),

@@ -49,6 +49,8 @@ class ProviderModel(models.Model):
     context_window = models.IntegerField(null=True, blank=True)
     max_output_tokens = models.IntegerField(null=True, blank=True)
     adaptive_thinking = models.BooleanField(default=False)
+    # A copy of the list price, so that listing models never waits for the price tables.
+    pricing = models.JSONField(null=True, editable=False)
     # False for a model that an admin named, which a refresh therefore never withdraws.
     is_listed = models.BooleanField(default=True)
     is_withdrawn = models.BooleanField("no longer listed", default=False)

@@ -92,6 +92,7 @@ def save_provider(provider: Provider, tested: Tested) -> Provider:
     _store_listings(provider, tested.listings)
     for name in tested.named:
         provider.models.update_or_create(name=name, defaults={"is_listed": False, "is_withdrawn": False})
+    catalog.store_prices(provider)
     return provider
 
 
@@ -100,6 +101,7 @@ def refresh_models(provider: Provider) -> None:
     if provider.kind != kinds.LOOPBACK:
         named = list(provider.models.filter(is_listed=False).values_list("name", flat=True))
         _store_listings(provider, discover([catalog.upstream_of(provider)], named)[1])
+        catalog.store_prices(provider)
 
 
 def stop_offering_tools(model: Model) -> None:

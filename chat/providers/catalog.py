@@ -13,7 +13,7 @@ from chat.providers.upstream import Model, Upstream
 from switchboard.core import config, secrets
 from switchboard.core.jsonio import JsonObject
 
-__all__ = ["ECHO", "Model", "list_models", "resolve", "upstream_of", "warm_up"]
+__all__ = ["ECHO", "Model", "list_models", "resolve", "store_prices", "upstream_of", "warm_up"]
 
 ECHO = Model(
     name="echo",
@@ -31,9 +31,9 @@ async def resolve(user_id: UUID, model_id: str) -> Model:
 
 def list_models(user_id: UUID) -> list[JsonObject]:
     rows = _usable().exclude(provider__kind=kinds.LOOPBACK).order_by("provider__created_at", "position")
-    listed = [_as_json(row.provider.name, row) for row in rows]
+    listed = [_as_json(row.provider.name, row, row.pricing) for row in rows]
     if echo := _echo():
-        listed.append(_as_json(kinds.LOOPBACK, echo))
+        listed.append(_as_json(kinds.LOOPBACK, echo, None))
     return listed
 
 
@@ -48,16 +48,29 @@ def upstream_of(provider: Provider) -> Upstream:
     )
 
 
+def store_prices(provider: Provider) -> None:
+    preset = preset_for(provider.preset, provider.kind)
+    upstream = Upstream(name="", kind=provider.kind, base_url=provider.base_url, preset=preset)
+    changed = []
+    for row in provider.models.all():
+        price = prices.look_up(upstream, row.name)
+        if (pricing := price.per_million() if price else None) != row.pricing:
+            row.pricing = pricing
+            changed.append(row)
+    ProviderModel.objects.bulk_update(changed, ["pricing"])
+
+
 def warm_up() -> None:
-    """Import what the providers will need, so that the first question does not wait for it."""
+    """Import what the providers will need, so that the first question does not wait for it.
+
+    An upgrade may have brought new prices, so those are stored again.
+    """
     try:
-        providers = list(Provider.objects.filter(is_enabled=True).exclude(kind=kinds.LOOPBACK))
+        for provider in Provider.objects.filter(is_enabled=True).exclude(kind=kinds.LOOPBACK):
+            kinds.load(provider.kind)
+            store_prices(provider)
     finally:
         connection.close()
-    for provider in providers:
-        kinds.load(provider.kind)
-        preset = preset_for(provider.preset, provider.kind)
-        prices.look_up(Upstream(name="", kind=provider.kind, base_url=provider.base_url, preset=preset), "")
 
 
 def _usable() -> QuerySet[ProviderModel]:
@@ -92,13 +105,17 @@ def _load(model_id: str) -> Model:
     )
 
 
-def _as_json(provider_name: str, model: ProviderModel | Model) -> JsonObject:
+def _as_json(provider_name: str, model: ProviderModel | Model, pricing: JsonObject | None) -> JsonObject:
     return {
         "id": f"{provider_name}/{model.name}",
         "name": model.label or model.name,
         "provider": provider_name,
         "stand_in": provider_name == kinds.LOOPBACK,
-        "capabilities": {"tools": model.calls_tools, "context_window": model.context_window},
+        "capabilities": {
+            "tools": model.calls_tools,
+            "context_window": model.context_window,
+            "pricing": pricing,
+        },
     }
 
 

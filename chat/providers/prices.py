@@ -35,6 +35,18 @@ class Price:
             return rates.calc_price(counts)["total_price"]
         return None
 
+    def per_million(self) -> dict[str, float] | None:
+        """Dollars for a million tokens in and out. Of rates that rise with length, the first."""
+        from genai_prices.types import TieredPrices
+
+        rates = self.info.get_prices(datetime.now(UTC))
+        if rates.input_mtok is None:
+            return None
+        sides = {"input": rates.input_mtok, "output": rates.output_mtok or 0}
+        return {
+            side: float(rate.base if isinstance(rate, TieredPrices) else rate) for side, rate in sides.items()
+        }
+
 
 _found: dict[tuple[str, str, str], Price | None] = {}
 
