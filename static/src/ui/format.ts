@@ -13,20 +13,10 @@ export const formatDuration = (ms: number) =>
 export const plural = (count: number, noun: string) =>
   `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-function formatCost(dollars: number): string {
-  if (dollars > 0 && dollars < 0.0001) return "under $0.0001";
-  return `$${dollars.toFixed(dollars > 0 && dollars < 1 ? 4 : 2)}`;
-}
-
 /** What is unknown is left out, since it must not read as zero. */
-export function formatUsage({ input_tokens, output_tokens, cost }: Usage): string[] {
-  const counted = input_tokens !== null && output_tokens !== null;
-  return [
-    ...(counted
-      ? [`${whole.format(input_tokens)} tokens in, ${whole.format(output_tokens)} out`]
-      : []),
-    ...(cost === null ? [] : [formatCost(cost)]),
-  ];
+export function formatTokens({ input_tokens, output_tokens }: Usage): string | null {
+  if (input_tokens === null || output_tokens === null) return null;
+  return `${whole.format(input_tokens)} tokens in, ${whole.format(output_tokens)} out`;
 }
 
 export function dateGroup(time: string): string {

@@ -8,7 +8,7 @@ import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
 import { toast } from "../../core/toasts";
 import type { Message, Part } from "../../core/types";
 import { Markdown } from "../../markdown/Markdown";
-import { formatUsage } from "../format";
+import { formatTokens } from "../format";
 import { focusComposer } from "../state";
 import { CopyButton } from "../widgets/CopyButton";
 import { Icon } from "../widgets/Icon";
@@ -171,7 +171,7 @@ function Ending({ message, last }: { message: Message; last: boolean }) {
 }
 
 function Details({ message: { content, model, usage } }: { message: Message }) {
-  const facts = [findModel(model)?.name ?? model, ...(usage ? formatUsage(usage) : [])];
+  const facts = [findModel(model)?.name ?? model, usage && formatTokens(usage)];
   return (
     <div class="message-details">
       {content && <CopyButton label="Copy answer" text={() => content} />}
