@@ -16,6 +16,8 @@ class FrontEndHook(BuildHookInterface[Any]):
         for arguments in (["ci", "--include=dev"], ["run", "build"]):
             subprocess.run(["npm", *arguments], cwd=self.root, check=True)
         if version != "editable":
+            # Git ignores the bundled extensions' libraries, and so would the wheel.
+            build_data["artifacts"].append("/extensions/bundled/*/vendor")
             build_data["force_include"].update(
                 {"templates": "switchboard/templates", "static/dist": "switchboard/static/dist"}
             )

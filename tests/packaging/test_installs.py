@@ -68,5 +68,7 @@ def test_an_install_serves_the_page_and_answers(installer, new_server, tmp_path)
         assets = re.findall(r'"(/static/[^"]+)"', browser.get(path).text)
         assert {browser.get(asset).status_code for asset in assets} == {200}
     assert browser.get("/api/v1/extensions/everyday/assets/main.js").status_code == 200
+    for library in ("mermaid.js", "fonts/KaTeX_Main-Regular.woff2", "licences/katex.txt"):
+        assert browser.get(f"/api/v1/extensions/renderers/assets/vendor/{library}").status_code == 200
     user = Client(server.url, server.run("create_token", "founder").stdout.strip())
     assert "Hello" in user.ask(user.new_chat(), "Hello")["content"]

@@ -1,0 +1,179 @@
+// This runs in the page, where a top-level name would be a global.
+globalThis.switchboardRenderers = (() => {
+  const HTML_PREVIEW_HEIGHT = 420;
+  const FORMULA = /^\s*[=+\-@＝＋－＠]/;
+  const NUMBER = /^[+-]?(\d[\d,]*\.?\d*|\.\d+)(e[+-]?\d+)?%?$/i;
+  const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+
+  function element(tag, className, ...children) {
+    const node = Object.assign(document.createElement(tag), { className });
+    node.append(...children);
+    return node;
+  }
+
+  const button = (label, onclick) =>
+    Object.assign(element("button", "", label), { type: "button", onclick });
+
+  function copyButton(text) {
+    const copy = button("Copy", async () => {
+      copy.textContent = (await writeToClipboard(text)) ? "Copied" : "Not copied";
+      setTimeout(() => copy.replaceChildren("Copy"), 1500);
+    });
+    return copy;
+  }
+
+  /** Plain HTTP has no `navigator.clipboard`. */
+  function writeToClipboard(text) {
+    if (navigator.clipboard)
+      return navigator.clipboard.writeText(text).then(
+        () => true,
+        () => false,
+      );
+    const focused = document.activeElement;
+    const holder = document.body.appendChild(element("textarea", "rendered-clipboard", text));
+    holder.select();
+    const copied = document.execCommand("copy");
+    holder.remove();
+    focused?.focus();
+    return copied;
+  }
+
+  /** A code block that can show a drawing in place of its source. */
+  function figure({ language, text }, drawingLabel, onShow = () => {}) {
+    const source = text.replace(/\n$/, "");
+    const code = element("code", "", source);
+    const listing = element("pre", "", code);
+    const stage = element("div", "rendered-stage");
+    const toggle = button("", () => show(stage.hidden));
+    const bar = element(
+      "div",
+      "rendered-bar",
+      element("span", "", language),
+      toggle,
+      copyButton(source),
+    );
+    function show(drawing) {
+      [stage.hidden, listing.hidden] = [!drawing, drawing];
+      toggle.textContent = drawing ? "Source" : drawingLabel;
+      onShow(drawing, stage);
+    }
+    return { node: element("div", "rendered", bar, stage, listing), code, stage, toggle, show };
+  }
+
+  /** Null for TeX that KaTeX cannot read, such as a whole document. */
+  function typeset(tex, displayMode) {
+    let html;
+    try {
+      html = katex.renderToString(tex, {
+        displayMode,
+        strict: "ignore",
+        trust: false,
+        maxSize: 20,
+      });
+    } catch {
+      return null;
+    }
+    // The page's policy forbids style attributes, which even `katex.render` sets on SVG and MathML.
+    // KaTeX escapes quotes in text, so this finds only its own attributes.
+    const maths = element("span", displayMode ? "rendered-maths display" : "rendered-maths");
+    maths.innerHTML = html.replaceAll(' style="', ' data-style="');
+    for (const styled of maths.querySelectorAll("[data-style]")) {
+      styled.style.cssText = styled.dataset.style;
+      styled.removeAttribute("data-style");
+    }
+    return maths;
+  }
+
+  function mathsBlock(_ctx, block) {
+    // Models often put the markers inside the fence too.
+    const maths = typeset(
+      block.text.trim().replace(/^(?:\$\$|\\\[)(.*)(?:\$\$|\\\])$/s, "$1"),
+      true,
+    );
+    if (!maths) return null;
+    const { node, stage, show } = figure(block, "Formula");
+    stage.append(maths);
+    show(true);
+    return node;
+  }
+
+  function isDark() {
+    const { theme } = document.documentElement.dataset;
+    return theme === "dark" || (theme !== "light" && darkSystem.matches);
+  }
+
+  function recolourDiagrams() {
+    for (const frame of document.querySelectorAll(".rendered-diagram"))
+      frame.post({ dark: isDark() });
+  }
+
+  const themeChoice = new MutationObserver(recolourDiagrams);
+
+  function diagram(ctx, block) {
+    themeChoice.observe(document.documentElement, { attributeFilter: ["data-theme"] });
+    darkSystem.addEventListener("change", recolourDiagrams);
+    const { node, stage, toggle, show } = figure(block, "Diagram");
+    const assets = ["vendor/mermaid.js", "diagram.js"];
+    const frame = ctx.ui.frame({ title: "Diagram", html: "", assets });
+    frame.classList.add("rendered-diagram");
+    frame.addEventListener("message", ({ data }) => {
+      if (data?.ready) frame.post({ text: block.text, dark: isDark() });
+      if (typeof data?.error !== "string") return;
+      show(false);
+      toggle.remove();
+      frame.remove();
+      node.append(element("p", "rendered-error", `This diagram could not be drawn. ${data.error}`));
+    });
+    stage.append(frame);
+    show(true);
+    return node;
+  }
+
+  /** A model wrote this, so it runs only after a click, and stops when the source is back. */
+  function preview(ctx, block) {
+    const isSvg = block.language.toLowerCase() === "svg";
+    const fitted =
+      "<style>svg { display: block; max-width: 100%; height: auto; max-height: 600px; margin: auto }</style>";
+    const options = isSvg
+      ? { title: "SVG preview", html: fitted + block.text }
+      : { title: "HTML preview", html: block.text, height: HTML_PREVIEW_HEIGHT };
+    const { node, code, show } = figure(block, "Preview", (running, stage) => {
+      stage.replaceChildren(...(running ? [ctx.ui.frame(options)] : []));
+    });
+    // highlight.js escapes the code, and adds only spans.
+    code.innerHTML = switchboardHighlight.highlightMarkup(code.textContent);
+    node.classList.add("preview");
+    show(false);
+    return node;
+  }
+
+  function csvField(cell) {
+    const text = FORMULA.test(cell) && !NUMBER.test(cell) ? `'${cell}` : cell;
+    return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  }
+
+  function csvDownload(ctx, { rows }) {
+    // Without the byte order mark, Excel does not read the file as UTF-8.
+    const text = `\ufeff${rows.map((row) => `${row.map(csvField).join(",")}\r\n`).join("")}`;
+    const download = ctx.ui.download({
+      label: "Download CSV",
+      name: "table.csv",
+      type: "text/csv",
+      text,
+    });
+    return element("div", "rendered-download", download);
+  }
+
+  return {
+    inlineMaths: (_ctx, { text }) => typeset(text, false),
+    displayMaths: (_ctx, { text }) => typeset(text, true),
+    mathsBlock,
+    diagram,
+    preview,
+    csvDownload,
+    stop() {
+      themeChoice.disconnect();
+      darkSystem.removeEventListener("change", recolourDiagrams);
+    },
+  };
+})();
