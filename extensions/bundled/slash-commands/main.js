@@ -83,7 +83,7 @@ function chatCommands(ctx) {
 
 /** The user's own commands. Each has a key of its own, so two tabs never overwrite each other's. */
 class Templates {
-  #registered = [];
+  #registered = new Map();
 
   constructor(ctx) {
     this.ctx = ctx;
@@ -98,18 +98,18 @@ class Templates {
     return this.ctx.storage.user.get(TEMPLATE_KEY + name);
   }
 
+  /** Makes the registered commands match what is stored. */
   register() {
-    for (const undo of this.#registered) undo();
-    this.#registered = this.names().map((name) =>
-      this.ctx.commands.register({
-        name,
-        hint: "[text]",
-        description: this.text(name)
-          .replace(/\s+/g, " ")
-          .replace(/(.{60}).+/u, "$1…"),
-        run: (input) => this.use(this.text(name), input),
-      }),
-    );
+    for (const [name, { text, undo }] of this.#registered) {
+      if (text !== this.text(name) && this.#registered.delete(name)) undo();
+    }
+    for (const name of this.names().filter((name) => !this.#registered.has(name))) {
+      const text = this.text(name);
+      const description = text.replace(/\s+/g, " ").replace(/(.{60}).+/u, "$1…");
+      const run = (input) => this.use(text, input.trim());
+      const undo = this.ctx.commands.register({ name, hint: "[text]", description, run });
+      this.#registered.set(name, { text, undo });
+    }
   }
 
   async use(text, input) {
@@ -174,5 +174,9 @@ Extensions.register({
       ctx.commands.register({ ...command, run: (argument) => command.run(argument.trim()) });
     }
     templates.register();
+    // Another tab may have changed them.
+    ctx.events.on("chat.draft.changed", ({ content }) => {
+      if (content.startsWith("/")) templates.register();
+    });
   },
 });

@@ -59,7 +59,7 @@ def test_a_zip_installs_only_after_consent_and_works_at_once(tab, user):
     choose_zip(tab, zip_package(GREETER, **MINE, **fields))
     for text in ("This extension can access", "Reads all your chats", "only if you trust", "by <b>Ada</b>"):
         expect(tab.dialog).to_contain_text(text)
-    tab.button("Cancel").click()
+    tab.button("Back").click()
     assert listed(user, "mine", all="true") is None
 
     choose_zip(tab, zip_package(GREETER, **MINE, **fields))

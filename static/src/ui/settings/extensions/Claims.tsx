@@ -13,7 +13,7 @@ export function Claims({ of, added = [] }: { of: Described; added?: string[] }) 
       <ul>
         {added.map((claim) => (
           <li key={claim}>
-            {claim} <span class="badge">New</span>
+            {claim} <span class="new">New</span>
           </li>
         ))}
         {kept.map((claim) => (

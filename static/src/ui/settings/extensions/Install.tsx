@@ -45,6 +45,10 @@ export function Install({ onInstalled, onClose }: Props) {
   const withdraw = () => {
     offer.value = null;
   };
+  if (offer.value) {
+    const finish = () => onInstalled().then(onClose);
+    return <Consent {...offer.value} onInstalled={finish} onClose={withdraw} />;
+  }
   return (
     <Dialog label="Install an extension" class="roomy install" keepOpen onClose={onClose}>
       <form class="dialog-body stack" onSubmit={check.run}>
@@ -69,13 +73,6 @@ export function Install({ onInstalled, onClose }: Props) {
           </button>
         </div>
       </form>
-      {offer.value && (
-        <Consent
-          {...offer.value}
-          onInstalled={() => onInstalled().then(onClose)}
-          onClose={withdraw}
-        />
-      )}
     </Dialog>
   );
 }
@@ -116,7 +113,7 @@ function Consent(props: Props & { source: Package; preview: Preview }) {
         <Problem text={install.error} />
         <div class="buttons">
           <button type="button" class="button" onClick={onClose}>
-            Cancel
+            Back
           </button>
           <button
             type="button"
