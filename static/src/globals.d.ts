@@ -1,3 +1,2 @@
 // Filled in by static/build.js.
-declare const LAZY_ASSETS: Record<"highlight.js" | "maths.js" | "katex.css", string>;
-declare const WORKER_RUNTIME: string;
+declare const LAZY_ASSETS: Record<"highlight.js" | "worker.js" | "worker-dom.js", string>;

@@ -29,9 +29,9 @@ export function onConnect(catchUp: () => void): void {
 }
 
 /** As `onConnect`, for state that the page arrived with and that only an outage outdates. */
-export function onReconnect(catchUp: () => void): void {
+export function onReconnect(catchUp: () => void): () => void {
   let previous = connection.peek();
-  connection.subscribe((state) => {
+  return connection.subscribe((state) => {
     if (previous === "lost" && state === "open") catchUp();
     previous = state;
   });

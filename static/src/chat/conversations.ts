@@ -4,7 +4,7 @@ import { api, fetchPage } from "../core/api";
 import { boot } from "../core/boot";
 import { navigate, openChatId } from "../core/router";
 import type { Accepted, Conversation } from "../core/types";
-import { saveDraft } from "./drafts";
+import { saveDraft, saveNewChatPrompt } from "./drafts";
 
 const PAGE = 50;
 
@@ -53,6 +53,11 @@ export async function fetchConversation(id: string): Promise<Conversation> {
 
 export async function updateConversation(id: string, fields: Editable): Promise<void> {
   store(await api<Conversation>("PATCH", `/conversations/${id}`, fields));
+}
+
+export async function setSystemPrompt(id: string | null, text: string): Promise<void> {
+  if (id) await updateConversation(id, { system_prompt: text });
+  else saveNewChatPrompt(text);
 }
 
 export async function deleteConversation(id: string): Promise<void> {

@@ -2,7 +2,7 @@ import { computed, signal } from "@preact/signals";
 import { events } from "../bus/socket";
 import { fetchAll } from "../core/api";
 import { boot } from "../core/boot";
-import { openChatId } from "../core/router";
+import { chatUrl, openChatId, openMode } from "../core/router";
 import { recall, remember } from "../core/storage";
 import { toast } from "../core/toasts";
 import type { Model } from "../core/types";
@@ -37,7 +37,7 @@ export function selectModel(id: string): void {
   preferred.value = id;
   remember("model", id);
   // Otherwise a reload would bring back the model that the link named.
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", chatUrl(openChatId.value, openMode.value));
 }
 
 export async function reloadModels(): Promise<void> {

@@ -12,7 +12,8 @@ import { openChatId } from "../core/router";
 import { forget, keysUnder, recall, remember } from "../core/storage";
 import { toast } from "../core/toasts";
 import type { Accepted, Refusal } from "../core/types";
-import { toolsOffered } from "../extensions/offer";
+import { runHooks } from "../extensions/hooks";
+import { hooksLoaded, toolsOffered } from "../extensions/offer";
 import { createConversation } from "./conversations";
 import { addToDraft, draftOf, newChatPrompt, saveDraft, saveNewChatPrompt } from "./drafts";
 import { openStarted } from "./thread";
@@ -28,6 +29,8 @@ export interface Unsent {
   /** Of a new chat. It takes a conversation made in advance, which is `prepared`. */
   systemPrompt: string;
   prepared?: string;
+  /** What the blocking hooks made of it. They run once, however often it is sent. */
+  hooked?: { content: string; model: string };
   queuedAt: number;
   error?: string;
 }
@@ -38,6 +41,10 @@ export const outbox = signal(
     .sort((a, b) => a.queuedAt - b.queuedAt),
 );
 
+const awaited = new Map<
+  string,
+  { resolve(accepted: Accepted): void; reject(error: Error): void }
+>();
 let inFlight: string | null = null;
 let resendTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -53,17 +60,22 @@ function remove(id: string): void {
   forget(`outbox:${id}`);
 }
 
-export function send(content: string, model: string): void {
-  const chat = openChatId.value;
+/** Returns the message's id. */
+export function send(content: string, model: string, chat = openChatId.value): string {
   const systemPrompt = chat ? "" : newChatPrompt();
   const entry = { id: newId(), content, model, chat, systemPrompt, queuedAt: Date.now() };
   outbox.value = [...outbox.value, entry];
   remember(`outbox:${entry.id}`, entry);
   void sendNext();
+  return entry.id;
+}
+
+export function whenAccepted(id: string): Promise<Accepted> {
+  return new Promise((resolve, reject) => awaited.set(id, { resolve, reject }));
 }
 
 export function sendAgain(id: string, model: string): void {
-  change(id, { model, error: undefined });
+  change(id, { model, error: undefined, hooked: undefined });
   void sendNext();
 }
 
@@ -72,12 +84,27 @@ export function takeBack({ id, chat, content }: Unsent): void {
   remove(id);
 }
 
+async function throughHooks({ id, content, model, chat }: Unsent) {
+  await hooksLoaded();
+  const changed = await runHooks("chat.message.send", {
+    id,
+    content,
+    model,
+    conversation_id: chat,
+  });
+  // Two runs can overlap a reconnection, and the server takes only one text for an id.
+  const hooked = find(id)?.hooked ?? { content: `${changed.content}`, model: `${changed.model}` };
+  change(id, { hooked });
+  return hooked;
+}
+
 async function sendNext(): Promise<void> {
   const entry = outbox.value.find(({ error }) => !error);
   if (inFlight || !entry) return;
   inFlight = entry.id;
-  const { id, content, model, chat, systemPrompt } = entry;
+  const { id, chat, systemPrompt } = entry;
   try {
+    const { content, model } = entry.hooked ?? (await throughHooks(entry));
     if (!chat && systemPrompt && !entry.prepared) {
       change(id, { prepared: (await createConversation({ system_prompt: systemPrompt })).id });
     }
@@ -101,6 +128,8 @@ function release(): void {
 
 function refuse(id: string, error: string): void {
   change(id, { error });
+  awaited.get(id)?.reject(new Error(error));
+  awaited.delete(id);
   if (find(id)?.chat !== openChatId.value) toast(`A message was not sent. ${error}`);
   if (inFlight === id) release();
 }
@@ -120,6 +149,8 @@ export function followOutbox(): void {
   events.on<Accepted>("chat.message.accepted", (accepted) => {
     const entry = find(accepted.question.id);
     if (!entry) return;
+    awaited.get(entry.id)?.resolve(accepted);
+    awaited.delete(entry.id);
     batch(() => {
       remove(entry.id);
       if (entry.chat === null) adoptNewChat(accepted);
@@ -128,8 +159,8 @@ export function followOutbox(): void {
   });
   events.on<Refusal>("error", ({ event, id, code, message }) => {
     const entry = event === "chat.message.send" && find(id);
-    // A late tool result is refused too, and the call already shows why.
-    if (!entry) return void (event?.startsWith("tool.result.") || toast(message));
+    // A late tool result and an extension's call are refused too, and each is reported in its place.
+    if (!entry) return void (/^tool\.(result\.|invoke)/.test(event ?? "") || toast(message));
     // Its chat may have been deleted, and then nothing would ever show the text again.
     if (code === "not_found") change(entry.id, { chat: null, prepared: undefined });
     refuse(entry.id, message);

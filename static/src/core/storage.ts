@@ -4,6 +4,8 @@ import { boot } from "./boot";
 
 const PREFIX = `switchboard:${boot.base}:${boot.user.id}:`;
 
+export const storageKey = (key: string) => PREFIX + key;
+
 export function recall<T>(key: string): T | null {
   return JSON.parse(localStorage.getItem(PREFIX + key) ?? "null");
 }

@@ -16,7 +16,7 @@ export interface Model {
   name: string;
   provider: string;
   stand_in: boolean;
-  capabilities: { tools: boolean; context_window: number | null };
+  capabilities: Switchboard.Model["capabilities"];
 }
 
 export interface Conversation {
@@ -104,16 +104,23 @@ export interface Refusal {
 export interface Manifest {
   id: string;
   name: string;
+  version: string;
   tier: string;
   permissions: string[];
+  dependencies: Record<string, string>;
+  hooks: Record<string, { priority: number; async: boolean }>;
   tools: { name: string }[];
+  surfaces: { id: string; label: string; icon: string; regions: string[]; default: boolean }[];
 }
 
 export interface Extension {
   id: string;
+  key: string;
   release: string;
+  is_own: boolean;
   entry_url: string;
   manifest: Manifest;
+  settings: Record<string, unknown>;
 }
 
 export interface ToolCallEvent {

@@ -1,42 +1,123 @@
 /** Keeps the running extensions equal to those that are on for the user, and routes their calls. */
 
 import { signal } from "@preact/signals";
-import { connection, events, onConnect } from "../bus/socket";
+import { connection, events, onReconnect } from "../bus/socket";
+import { selectedModel } from "../chat/models";
 import { fetchAll } from "../core/api";
 import { boot } from "../core/boot";
+import { isSafeMode, openChatId, openMode, setMode } from "../core/router";
 import type { Extension, ToolCallEvent } from "../core/types";
-import { ExtensionHost } from "./host";
+import { hookFor } from "./hooks";
+import { ExtensionHost } from "./host/host";
+import { followInvocations } from "./invocations";
+import { followModes } from "./modes";
 import { followOffers, offerTools } from "./offer";
 
-/** Of every tier. */
+/** Of every tier, dependencies first. */
 const installed = signal(boot.extensions);
 const hosts = new Map<string, ExtensionHost>();
 let newestRequest = 0;
+let isPainted = false;
+let isRefreshDue = false;
+let toldListing = "";
+
+/** Why each extension that failed in this tab was stopped. */
+export const faults = signal<Record<string, string>>({});
 
 export const extensionName = (id: string) =>
   installed.value.find((extension) => extension.id === id)?.manifest.name ?? id;
 
-function offer(): void {
-  const all = [...hosts.values()];
-  const tools = all
-    .filter((host) => host.state === "running")
-    .flatMap((host) => [...host.tools].map((name) => ({ extension: host.extension.id, name })));
-  const starting = all.some((host) => host.state === "starting");
-  offerTools(tools, starting);
+const wanted = () =>
+  isSafeMode ? [] : installed.value.filter(({ manifest }) => manifest.tier === "browser");
+
+/** From the manifests, so that the selector is there before any script has run. */
+export const modes = () =>
+  wanted()
+    .filter(({ id }) => !faults.value[id])
+    .flatMap(({ id, manifest }) =>
+      manifest.surfaces.map((surface) => ({ ...surface, mode: `${id}/${surface.id}` })),
+    );
+
+const listing = (): Switchboard.Listing[] =>
+  [...hosts.values()].map(({ extension: { id, manifest }, state }) => ({
+    id,
+    name: manifest.name,
+    version: manifest.version,
+    state,
+  }));
+
+const surroundings = () => ({ model: selectedModel.peek() ?? null, extensions: listing() });
+
+function beginWhenPossible(host: ExtensionHost): void {
+  const needed = Object.keys(host.extension.manifest.dependencies).flatMap(
+    (id) => hosts.get(id) ?? [],
+  );
+  const failed = needed.find(({ fault }) => fault);
+  if (failed) host.fail(`It needs ${failed.extension.id}, which was stopped.`);
+  else if (needed.every(({ state }) => state === "running")) void host.begin(surroundings);
 }
 
-/** One that was stopped for a fault stays stopped until its next release or a reload. */
-function run(extensions: Extension[]): void {
-  const wanted = extensions.filter(({ manifest }) => manifest.tier === "browser");
+function refresh(): void {
+  isRefreshDue = false;
+  const all = [...hosts.values()];
+  for (const host of all) beginWhenPossible(host);
+  const tools = all
+    .filter((host) => host.state === "running")
+    .flatMap((host) =>
+      [...host.calls.tools.keys()].map((name) => ({ extension: host.extension.id, name })),
+    );
+  const starting = wanted().filter(({ id }) => (hosts.get(id)?.state ?? "starting") === "starting");
+  const blocksSending = ({ manifest }: Extension) =>
+    hookFor(manifest, "chat.message.send")?.async === false;
+  offerTools(
+    tools,
+    starting.map((each) => ({ id: each.id, blocksSending: blocksSending(each) })),
+  );
+  faults.value = Object.fromEntries(
+    all.flatMap(({ extension, fault }) => (fault ? [[extension.id, fault]] : [])),
+  );
+  if (openMode.peek() && !modes().some(({ mode }) => mode === openMode.peek()))
+    setMode(null, { replace: true });
+  if (toldListing === JSON.stringify(listing())) return;
+  toldListing = JSON.stringify(listing());
+  for (const host of all) host.update({ extensions: listing() });
+}
+
+function refreshSoon(): void {
+  if (!isRefreshDue) queueMicrotask(refresh);
+  isRefreshDue = true;
+}
+
+/** One that was stopped for a fault stays stopped until its next release, a restart or a reload. */
+function reconcile(): void {
+  const extensions = wanted();
   for (const [id, host] of hosts) {
-    if (wanted.some((each) => each.id === id && each.release === host.extension.release)) continue;
-    hosts.delete(id);
-    host.stop("It was updated or switched off.");
+    const { key, release, settings } = host.extension;
+    const same = extensions.find((each) => each.key === key && each.release === release);
+    if (same) {
+      host.extension = same;
+      if (JSON.stringify(same.settings) !== JSON.stringify(settings))
+        host.update({ settings: same.settings });
+    } else {
+      hosts.delete(id);
+      host.stop("It was updated or switched off.");
+    }
   }
-  for (const extension of wanted) {
-    if (!hosts.has(extension.id)) hosts.set(extension.id, new ExtensionHost(extension, offer));
+  for (const extension of isPainted ? extensions : []) {
+    if (!hosts.has(extension.id))
+      hosts.set(extension.id, new ExtensionHost(extension, refreshSoon));
   }
-  offer();
+  refreshSoon();
+}
+
+/** With those that were stopped only because they need it. */
+export function restart(id: string): void {
+  hosts.get(id)?.stop("It was restarted.");
+  hosts.delete(id);
+  for (const [other, { fault, extension }] of hosts) {
+    if (fault && id in extension.manifest.dependencies) restart(other);
+  }
+  reconcile();
 }
 
 function reload(): void {
@@ -47,23 +128,40 @@ function reload(): void {
 }
 
 function routeCall(call: ToolCallEvent): void {
-  const { callId, extension, tool } = call;
-  const host = hosts.get(extension);
-  if (host?.tools.has(tool)) host.call(call);
-  else events.emit(`tool.result.${callId}`, { callId, error: "The tool is no longer available." });
+  const { callId, extension } = call;
+  if (hosts.get(extension)?.calls.take(call)) return;
+  events.emit(`tool.result.${callId}`, { callId, error: "The tool is no longer available." });
+}
+
+/** Only once the page is on screen, so that no number of extensions delays the composer. */
+function afterFirstPaint(): void {
+  const start = () => {
+    isPainted = true;
+    reconcile();
+  };
+  if (document.hidden) start();
+  else requestAnimationFrame(() => setTimeout(start));
 }
 
 export function loadExtensions(): void {
   followOffers();
+  followInvocations();
+  followModes();
   events.on("tool.call.*", routeCall);
   events.on<{ callId: string }>("tool.cancel.*", ({ callId }) => {
-    for (const host of hosts.values()) host.cancel(callId);
+    for (const host of hosts.values()) host.calls.cancel(callId);
   });
   // The server fails the calls of a socket that closed, and takes no result from the next one.
   connection.subscribe((state) => {
-    if (state === "lost") for (const host of hosts.values()) host.cancelAll();
+    if (state === "lost") for (const host of hosts.values()) host.calls.cancelAll();
+  });
+  selectedModel.subscribe((model) => {
+    for (const host of hosts.values()) host.update({ model: model ?? null });
   });
   events.on("extension.changed", reload);
-  onConnect(reload);
-  installed.subscribe(run);
+  onReconnect(reload);
+  const opening = modes().find((surface) => surface.default);
+  if (opening && !openMode.value && !openChatId.value) setMode(opening.mode, { replace: true });
+  installed.subscribe(reconcile);
+  afterFirstPaint();
 }

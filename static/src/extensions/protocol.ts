@@ -1,36 +1,22 @@
-/** What crosses the port between the page and an extension's Worker, as JSON text. */
+/** What passes between the page and an extension, as JSON text: calls, and their replies. */
 
-import type { Manifest } from "../core/types";
+import { messageOf } from "../core/errors";
 
 export const LONGEST_MESSAGE = 1_000_000;
 // The server refuses 100 levels, and the socket's frame adds its own.
 const DEEPEST_MESSAGE = 90;
 
-export type ToWorker =
-  | { type: "start"; manifest: Manifest }
-  | { type: "stop" }
-  | { type: "ping" }
-  | { type: "event"; subscription: number; name: string; data: unknown }
-  | { type: "call"; callId: string; tool: string; args: unknown }
-  | { type: "cancel"; callId: string };
+export type Data = Switchboard.Data;
+export type Methods = Record<string, (...args: Data[]) => unknown>;
 
-export type Outcome = { result: unknown } | { error: string };
-
-export type FromWorker =
-  | { type: "ready" }
-  | { type: "pong" }
-  | { type: "failed"; message: string }
-  | { type: "error"; message: string }
-  | { type: "subscribe"; subscription: number; pattern: string }
-  | { type: "unsubscribe"; subscription: number }
-  | { type: "emit"; name: string; data: unknown }
-  | { type: "handle"; tool: string }
-  | ({ type: "outcome"; callId: string } & Outcome);
+type Message =
+  | { method: string; args: unknown[]; id?: number }
+  | { reply: number; result?: unknown; error?: string };
 
 const isContainer = (value: unknown): value is object => typeof value === "object" && !!value;
 
 /** Throws unless the text is a message within the limits. Its fields are still unchecked. */
-export function decode(text: unknown): Record<string, unknown> {
+export function decode(text: unknown): Record<string, Data> {
   if (typeof text !== "string") throw new Error("The message is not JSON text.");
   if (text.length > LONGEST_MESSAGE) {
     throw new Error(`The data is longer than ${LONGEST_MESSAGE.toLocaleString("en")} characters.`);
@@ -42,5 +28,83 @@ export function decode(text: unknown): Record<string, unknown> {
     if (depth > DEEPEST_MESSAGE) throw new Error(`The data nests over ${DEEPEST_MESSAGE} levels.`);
     level = level.flatMap((container) => Object.values(container).filter(isContainer));
   }
-  return message as Record<string, unknown>;
+  return message as Record<string, Data>;
 }
+
+/** One end of the conversation. Both ends are the same. */
+export class Peer {
+  #waiting = new Map<number, { resolve(result: Data): void; reject(error: Error): void }>();
+  #nextId = 0;
+  #closedBy: Error | undefined;
+
+  constructor(
+    private send: (text: string) => void,
+    private methods: Methods,
+  ) {}
+
+  notify(method: string, ...args: unknown[]): void {
+    this.#post({ method, args });
+  }
+
+  request<T = Data>(method: string, ...args: unknown[]): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.#closedBy) throw this.#closedBy;
+      const id = this.#nextId++;
+      this.#post({ method, args, id });
+      this.#waiting.set(id, { resolve, reject });
+    });
+  }
+
+  isAwaited(message: Record<string, Data>): boolean {
+    return this.#waiting.has(message.reply);
+  }
+
+  /** A request's failure goes back as its reply. A notification's is thrown. */
+  receive({ method, args, id, reply, result, error }: Record<string, Data>): unknown {
+    if (this.#closedBy) return;
+    if (method === undefined) {
+      const waiting = this.#waiting.get(reply);
+      this.#waiting.delete(reply);
+      return error === undefined
+        ? waiting?.resolve(result)
+        : waiting?.reject(new Error(`${error}`));
+    }
+    const run = Object.hasOwn(this.methods, method) && this.methods[method];
+    if (!run || !Array.isArray(args)) throw new Error("It sent a message of an unknown kind.");
+    return id === undefined ? run(...args) : this.#answer(Number(id), () => run(...args));
+  }
+
+  close(reason: string): void {
+    this.#closedBy = new Error(reason);
+    for (const { reject } of this.#waiting.values()) reject(this.#closedBy);
+    this.#waiting.clear();
+  }
+
+  async #answer(reply: number, run: () => unknown): Promise<void> {
+    try {
+      this.#post({ reply, result: await run() });
+    } catch (error) {
+      this.#post({ reply, error: messageOf(error).slice(0, 10_000) });
+    }
+  }
+
+  #post(message: Message): void {
+    if (!this.#closedBy) this.send(JSON.stringify(message));
+  }
+}
+
+/** A node that the page draws itself, at a place that the extension chooses. */
+export type Embed = { id: number } & (
+  | { kind: "frame"; options: Switchboard.FrameOptions }
+  | { kind: "download"; options: Parameters<Switchboard.Ui["download"]>[0] }
+  | { kind: "panel"; options?: undefined }
+);
+
+/** What an extension knows as it starts. The page keeps it current with `update`. */
+export interface Surroundings {
+  settings: Record<string, Data>;
+  model: Switchboard.Model | null;
+  extensions: Switchboard.Listing[];
+}
+
+export type StorageArea = "local" | "user";

@@ -1,17 +1,26 @@
-import { type ComponentChild, Fragment, h } from "preact";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { type ComponentChild, createContext, Fragment, h } from "preact";
+import { useContext, useMemo } from "preact/hooks";
+import { markers, renderersOf } from "../extensions/contributions";
+import { Rendered } from "../ui/extensions/Rendered";
 import { CopyButton } from "../ui/widgets/CopyButton";
-import { highlighter, typesetter } from "./on-demand";
+import { highlighter } from "./on-demand";
 import type { Branch, Tree } from "./parse";
 import { MarkdownStream } from "./stream";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const EMBEDDED_IMAGE = /^data:image\/(png|jpeg|gif|webp);/i;
 
+/** Renderers get a block only once it can no longer change. */
+const Finished = createContext(false);
+
 export function Markdown({ text, finished }: { text: string; finished: boolean }) {
-  const stream = useMemo(() => new MarkdownStream(), []);
-  const blocks = useMemo(() => stream.update(text, finished), [text, finished]);
-  return <div class="markdown">{blocks.map(draw)}</div>;
+  const stream = useMemo(() => new MarkdownStream(markers.value), [markers.value]);
+  const blocks = useMemo(() => stream.update(text, finished), [stream, text, finished]);
+  return (
+    <div class="markdown">
+      <Finished.Provider value={finished}>{blocks.map(draw)}</Finished.Provider>
+    </div>
+  );
 }
 
 // Preact skips a component whose vnode it has seen, and a settled tree keeps its identity.
@@ -26,20 +35,15 @@ function draw(tree: Tree): ComponentChild {
 function drawBranch({ tag, attrs, children }: Branch): ComponentChild {
   switch (tag) {
     case "fence":
-      return <CodeBlock language={attrs.language ?? ""} pieces={children as string[]} />;
-    case "maths":
-    case "maths_display":
-      return <Maths tex={children.join("")} display={tag === "maths_display"} />;
+      return <Fence language={attrs.language ?? ""} pieces={children as string[]} />;
+    case "marked":
+      return <Marked open={attrs.open ?? ""} close={attrs.close ?? ""} text={children.join("")} />;
     case "image":
       return <Picture src={attrs.src ?? ""} alt={children.join("")} />;
     case "a":
       return link(attrs.href ?? "", children.map(draw));
     case "table":
-      return (
-        <div class="table-box">
-          <table>{children.map(draw)}</table>
-        </div>
-      );
+      return <Table sections={children as Branch[]} />;
     case "th":
     case "td":
       return h(tag, { "data-align": attrs.style?.split(":")[1] }, children.map(draw));
@@ -65,6 +69,51 @@ function Picture({ src, alt }: { src: string; alt: string }) {
   return <span class="remote-image">{link(src, alt ? `Image: ${alt}` : "Image")}</span>;
 }
 
+function Marked({ open, close, text }: { open: string; close: string; text: string }) {
+  return (
+    <Rendered key={open} subject={`inline ${open}`} what={JSON.stringify({ text })} class="inline">
+      {open + text + close}
+    </Rendered>
+  );
+}
+
+function textOf(tree: Tree): string {
+  if (typeof tree === "string") return tree;
+  const { open = "", close = "" } = tree.attrs;
+  return tree.tag === "br" ? "\n" : open + tree.children.map(textOf).join("") + close;
+}
+
+function Table({ sections }: { sections: Branch[] }) {
+  const rows = () =>
+    sections.flatMap(({ children }) => children as Branch[]).map((row) => row.children.map(textOf));
+  return (
+    <>
+      <div class="table-box">
+        <table>{sections.map(draw)}</table>
+      </div>
+      {useContext(Finished) && (
+        <Rendered subject="table" what={JSON.stringify({ rows: rows() })} class="beside" />
+      )}
+    </>
+  );
+}
+
+function Fence({ language, pieces }: { language: string; pieces: string[] }) {
+  const code = <CodeBlock language={language} pieces={pieces} />;
+  const subject = `block ${language.toLowerCase()}`;
+  if (!useContext(Finished) || renderersOf(subject).length === 0) return code;
+  return (
+    <Rendered
+      key={subject}
+      subject={subject}
+      what={JSON.stringify({ language, text: pieces.join("") })}
+      class="block"
+    >
+      {code}
+    </Rendered>
+  );
+}
+
 function CodeBlock({ language, pieces }: { language: string; pieces: string[] }) {
   return (
     <div class="code-block">
@@ -88,13 +137,4 @@ function CodePiece({ code, language }: { code: string; language: string }) {
   const html = useMemo(() => library?.highlight(code, language), [library, code, language]);
   // highlight.js escapes the code, and adds only spans.
   return html ? <span dangerouslySetInnerHTML={{ __html: html }} /> : <span>{code}</span>;
-}
-
-function Maths({ tex, display }: { tex: string; display: boolean }) {
-  const library = typesetter();
-  const host = useRef<HTMLSpanElement>(null);
-  useLayoutEffect(() => {
-    host.current?.replaceChildren(library?.typeset(tex, display) ?? tex);
-  }, [library, tex, display]);
-  return <span ref={host} class={display ? "maths maths-display" : "maths"} />;
 }

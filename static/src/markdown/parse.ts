@@ -1,10 +1,10 @@
 /** Markdown to a plain tree. No HTML string is ever made, so a model's text stays text. */
 
 import markdownIt, { type StateInline, type Token } from "markdown-it";
-import { mathsRules } from "./maths-rules";
+import { type Markers, spanRules } from "./spans";
 
 export interface Branch {
-  /** An HTML tag from markdown-it's fixed set, or `fence`, `maths`, `maths_display` or `image`. */
+  /** An HTML tag from markdown-it's fixed set, or `fence`, `marked` or `image`. */
   tag: string;
   attrs: Record<string, string>;
   children: Tree[];
@@ -32,7 +32,7 @@ function lineBreakTag(state: StateInline, silent: boolean): boolean {
   return true;
 }
 
-const markdown = markdownIt({ html: false, linkify: true, breaks: true }).use(mathsRules);
+const markdown = markdownIt({ html: false, linkify: true, breaks: true }).use(spanRules);
 markdown.inline.ruler.push("line_break_tag", lineBreakTag);
 // File names such as main.py and README.md would count as hosts.
 markdown.linkify.set({ fuzzyLink: false });
@@ -47,8 +47,7 @@ function toTree(token: Token): Tree {
       const language = token.info.trim().split(/\s/)[0] ?? "";
       return { tag: "fence", attrs: { language }, children: [token.content] };
     }
-    case "maths":
-    case "maths_display":
+    case "marked":
     case "image":
       return { tag: token.type, attrs, children: [token.content] };
     default:
@@ -56,10 +55,10 @@ function toTree(token: Token): Tree {
   }
 }
 
-export function parseBlocks(source: string): Block[] {
+export function parseBlocks(source: string, markers: Markers): Block[] {
   const blocks: Block[] = [];
   const open: Branch[] = [];
-  const tokens = markdown.parse(source, {});
+  const tokens = markdown.parse(source, { markers });
   for (const token of tokens.flatMap((t) => (t.type === "inline" ? (t.children ?? []) : t))) {
     if (token.nesting === -1) {
       open.pop();

@@ -6,6 +6,7 @@
  */
 
 import { type Block, type Branch, parseBlocks } from "./parse";
+import type { Markers } from "./spans";
 
 // A line's meaning can depend on the next one, as a table's header does.
 const LOOKAHEAD_LINES = 2;
@@ -35,6 +36,8 @@ export class MarkdownStream {
   #start: Branch | null = null;
   #tail = "";
 
+  constructor(private markers: Markers) {}
+
   /** How many characters the next update must parse again. */
   get backlog(): number {
     return this.#tail.length;
@@ -49,7 +52,7 @@ export class MarkdownStream {
     this.#tail += text.slice(this.#text.length);
     this.#text = text;
 
-    const blocks = parseBlocks(this.#tail);
+    const blocks = parseBlocks(this.#tail, this.markers);
     const trees = blocks.map(({ tree }, index) => (index ? tree : join(this.#start, tree)));
     if (finished) return [...this.#settled, ...trees.map(whole)];
 
@@ -76,9 +79,9 @@ export class MarkdownStream {
     if (cut - firstLine < LONG_BLOCK_LINES) return;
 
     const tail = [...lines.slice(firstLine, firstLine + repeated), ...lines.slice(cut)].join("");
-    const [start] = parseBlocks(lines.slice(0, cut).join(""));
+    const [start] = parseBlocks(lines.slice(0, cut).join(""), this.markers);
     // Out of its list, an item can read as a table's header.
-    if (!start || parseBlocks(tail)[0]?.tree.tag !== tree.tag) return;
+    if (!start || parseBlocks(tail, this.markers)[0]?.tree.tag !== tree.tag) return;
     this.#start = join(this.#start, start.tree);
     this.#tail = tail;
   }

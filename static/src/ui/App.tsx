@@ -1,11 +1,13 @@
-import { X } from "lucide";
+import { Menu, X } from "lucide";
 import { useEffect } from "preact/hooks";
 import { openConversation, titleOf } from "../chat/conversations";
 import { dismissToast, toasts } from "../core/toasts";
 import { Announcer } from "./chat/Announcer";
+import { ApprovalDialog } from "./chat/Approval";
 import { ChatHeader } from "./chat/ChatHeader";
 import { Composer } from "./chat/Composer";
 import { Transcript } from "./chat/Transcript";
+import { Region } from "./extensions/Region";
 import { Settings } from "./settings/Settings";
 import { Sidebar } from "./sidebar/Sidebar";
 import { drawerOpen, narrow, settingsTab } from "./state";
@@ -13,6 +15,10 @@ import { IconButton } from "./widgets/Icon";
 import { Modal } from "./widgets/Modal";
 
 const PRODUCT = "Chat Switchboard";
+
+function openDrawer(): void {
+  drawerOpen.value = true;
+}
 
 export function App() {
   return (
@@ -22,17 +28,27 @@ export function App() {
       </a>
       <Navigation />
       <main class="surface">
-        <header data-region="surface-header">
-          <ChatHeader />
+        <header>
+          {narrow.value && <IconButton icon={Menu} label="Open menu" onClick={openDrawer} />}
+          <div data-region="surface-header">
+            <Region name="surface-header">
+              <ChatHeader />
+            </Region>
+          </div>
         </header>
         <div data-region="surface-main">
-          <Transcript />
+          <Region name="surface-main">
+            <Transcript />
+          </Region>
         </div>
         <div data-region="surface-footer">
-          <Composer />
+          <Region name="surface-footer">
+            <Composer />
+          </Region>
         </div>
       </main>
       {settingsTab.value && <Settings tab={settingsTab.value} />}
+      <ApprovalDialog />
       <Toasts />
       <Announcer />
       <TabTitle />

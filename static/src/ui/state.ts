@@ -18,5 +18,7 @@ export const touchOnly = matchMedia("(pointer: coarse)");
 
 export function focusComposer(): void {
   // On a phone this would raise the keyboard over what the person came to read.
-  if (!touchOnly.matches) document.getElementById("composer")?.focus();
+  if (touchOnly.matches) return;
+  const boxes = [...document.querySelectorAll<HTMLElement>(".composer textarea")];
+  boxes.find((box) => box.offsetParent)?.focus();
 }

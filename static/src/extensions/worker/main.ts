@@ -1,78 +1,45 @@
 /** Runs in the Worker, after the extension's script, which the page wraps in `extensionMain`. */
 
-import { messageOf } from "../../core/errors";
-import type { Manifest } from "../../core/types";
-import { decode, type FromWorker, type ToWorker } from "../protocol";
-import { Context } from "./context";
+import { Guest } from "../guest/guest";
+import type { Platform } from "../guest/link";
+import type { Peer } from "../protocol";
+import type { Publisher } from "./publisher";
 
 declare function extensionMain(): void;
+declare function importScripts(url: string): void;
+/** There only for an extension that may draw, which spares the rest the cost of a DOM. */
+declare const startDom: ((peer: Peer) => Publisher) | undefined;
 
-interface Registration {
-  id: string;
-  init?(ctx: Context["api"]): unknown;
-  destroy?(): unknown;
-}
-
-let port: MessagePort;
-let context: Context | undefined;
-let registered: Registration | undefined;
-
-function post(message: FromWorker): void {
-  const text = JSON.stringify(message);
-  // Past a limit this throws to the author, where the page would stop the whole extension.
-  decode(text);
-  port.postMessage(text);
-}
-
-async function start(manifest: Manifest): Promise<void> {
-  const register = (registration: Registration) => {
-    if (registration.id !== manifest.id) {
-      throw new Error(`It registered as "${registration.id}", not as "${manifest.id}".`);
-    }
-    registered = registration;
+function connect(port: MessagePort): void {
+  const dom = () => {
+    if (!publisher) throw new Error("Drawing needs a dom: permission or a surface.");
+    return publisher;
   };
-  Object.assign(self, { Extensions: { register } });
-  context = new Context(manifest, post);
-  try {
-    extensionMain.call(self);
-    if (!registered) throw new Error("Its script never called Extensions.register.");
-    await registered.init?.(context.api);
-    post({ type: "ready" });
-  } catch (error) {
-    post({ type: "failed", message: messageOf(error) });
-  }
+  const platform: Platform = {
+    main(Extensions, Events) {
+      Object.assign(self, { Extensions, Events, window: self });
+      extensionMain.call(self);
+    },
+    async load(path, link) {
+      if (path.endsWith(".css")) throw new Error("A style sheet needs page:full, or a frame.");
+      const script = new Blob([await link.request("asset", path)], { type: "text/javascript" });
+      importScripts(URL.createObjectURL(script));
+    },
+    share: (holder) => dom().share(holder),
+    unshare: (holder) => dom().unshare(holder),
+    embed: (embed) => dom().embed(embed),
+    methods: { ping: () => true, happened: (happening) => dom().dispatch(happening) },
+  };
+  const guest = new Guest((text) => port.postMessage(text), platform);
+  const publisher = typeof startDom === "undefined" ? undefined : startDom(guest.peer);
+  port.onmessage = ({ data }) => guest.receive(data);
+
+  const report = (event: Event, error: unknown) => {
+    event.preventDefault();
+    guest.report(error);
+  };
+  addEventListener("error", (event) => report(event, event.error));
+  addEventListener("unhandledrejection", (event) => report(event, event.reason));
 }
 
-function receive(message: ToWorker): unknown {
-  switch (message.type) {
-    case "start":
-      return start(message.manifest);
-    case "ping":
-      return post({ type: "pong" });
-    case "event":
-      return context?.deliver(message.subscription, message.name, message.data);
-    case "call":
-      return context?.call(message.callId, message.tool, message.args);
-    case "cancel":
-      return context?.cancel(message.callId);
-    case "stop":
-      context?.cancelAll();
-      return registered?.destroy?.();
-  }
-}
-
-function report(event: Event, error: unknown): void {
-  event.preventDefault();
-  post({ type: "error", message: messageOf(error) });
-}
-
-addEventListener("error", (event) => report(event, event.error));
-addEventListener("unhandledrejection", (event) => report(event, event.reason));
-addEventListener(
-  "message",
-  ({ ports }) => {
-    port = ports[0] as MessagePort;
-    port.onmessage = ({ data }) => receive(JSON.parse(data));
-  },
-  { once: true },
-);
+addEventListener("message", ({ ports }) => connect(ports[0] as MessagePort), { once: true });

@@ -1,12 +1,12 @@
 import { useSignal } from "@preact/signals";
-import { Menu, SlidersHorizontal } from "lucide";
-import { openConversation, updateConversation } from "../../chat/conversations";
-import { newChatPrompt, saveNewChatPrompt } from "../../chat/drafts";
+import { SlidersHorizontal } from "lucide";
+import { openConversation, setSystemPrompt } from "../../chat/conversations";
+import { newChatPrompt } from "../../chat/drafts";
 import { openChatId } from "../../core/router";
-import { drawerOpen, narrow } from "../state";
+import { narrow } from "../state";
 import { bind, useAction } from "../widgets/actions";
 import { Field } from "../widgets/Field";
-import { Icon, IconButton } from "../widgets/Icon";
+import { Icon } from "../widgets/Icon";
 import { Dialog } from "../widgets/Modal";
 import { Problem } from "../widgets/Problem";
 import { ModelPicker } from "./ModelPicker";
@@ -16,15 +16,11 @@ export function ChatHeader() {
   const edit = (on: boolean) => () => {
     editing.value = on;
   };
-  const openDrawer = () => {
-    drawerOpen.value = true;
-  };
   const chat = openChatId.value;
   // Unknown until the chat has loaded, and until then it must not be overwritten.
   const prompt = chat ? openConversation.value?.system_prompt : newChatPrompt();
   return (
     <div class="chat-header">
-      {narrow.value && <IconButton icon={Menu} label="Open menu" onClick={openDrawer} />}
       <ModelPicker />
       <button
         type="button"
@@ -50,8 +46,7 @@ interface SystemPromptProps {
 function SystemPrompt({ chat, saved, onClose }: SystemPromptProps) {
   const text = useSignal(saved);
   const save = useAction(async () => {
-    if (chat) await updateConversation(chat, { system_prompt: text.value });
-    else saveNewChatPrompt(text.value);
+    await setSystemPrompt(chat, text.value);
     onClose();
   });
   return (

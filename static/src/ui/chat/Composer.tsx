@@ -1,6 +1,7 @@
 import { ArrowUp, Square } from "lucide";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { connection } from "../../bus/socket";
+import { commandIn, commandReply, runCommand } from "../../chat/commands";
 import { draftOf, saveDraft } from "../../chat/drafts";
 import { stop, unfinished } from "../../chat/messages";
 import { selectedModel } from "../../chat/models";
@@ -8,9 +9,11 @@ import { send } from "../../chat/outbox";
 import { openChatId } from "../../core/router";
 import { codePoints } from "../../core/text";
 import { toast } from "../../core/toasts";
+import { InPanel, Region } from "../extensions/Region";
 import { isComposing } from "../keys";
 import { focusComposer, touchOnly } from "../state";
 import { IconButton } from "../widgets/Icon";
+import { CommandReply, useCommandMenu } from "./CommandMenu";
 import { asksForKey } from "./Start";
 
 const LONGEST_MESSAGE = 1_000_000;
@@ -36,7 +39,11 @@ function submit(event: Event): void {
   const text = draftOf(chat);
   const model = selectedModel.value;
   if (!text.trim()) return;
-  if (!model) {
+  const command = commandIn(text);
+  commandReply.value = null;
+  if (command) {
+    void runCommand(command);
+  } else if (!model) {
     toast("No model is available to you. Ask an admin to add a provider.");
   } else if (codePoints(text) > LONGEST_MESSAGE) {
     toast(`A message can hold at most ${LONGEST_MESSAGE.toLocaleString("en")} characters.`);
@@ -58,12 +65,15 @@ export function Composer() {
   const text = draftOf(chat);
   const running = runningAnswer();
   const box = useRef<HTMLTextAreaElement>(null);
+  const inPanel = useContext(InPanel);
+  const commands = useCommandMenu(text, (chosen) => saveDraft(chat, chosen));
 
   useLayoutEffect(() => {
     // A key that is pasted at once must not land in a message.
-    if (!asksForKey()) focusComposer();
+    if (!inPanel && !asksForKey()) focusComposer();
   }, []);
   useEffect(() => {
+    if (inPanel) return;
     addEventListener("keydown", stopOnEscape);
     return () => removeEventListener("keydown", stopOnEscape);
   }, []);
@@ -75,18 +85,23 @@ export function Composer() {
 
   return (
     <div class="column">
-      <div data-region="input-area" />
+      <CommandReply />
+      <div data-region="input-area">
+        <Region name="input-area" />
+      </div>
       <form class="composer" onSubmit={submit}>
+        {commands.menu}
         <textarea
           ref={box}
-          id="composer"
+          id={inPanel ? undefined : "composer"}
           aria-label="Message"
           placeholder={running ? "Queue another message…" : "Write a message…"}
           rows={1}
           dir="auto"
           value={text}
           onInput={(event) => saveDraft(chat, event.currentTarget.value)}
-          onKeyDown={submitOnEnter}
+          onKeyDown={(event) => commands.onKeyDown(event) || submitOnEnter(event)}
+          {...commands.boxProps}
         />
         {running && (
           <IconButton icon={Square} label="Stop" class="round stop" onClick={stopAnswer} />

@@ -1,13 +1,16 @@
 import { useSignal } from "@preact/signals";
 import { ChevronRight, Clock, Info } from "lucide";
+import { useContext, useEffect } from "preact/hooks";
 import { connection, events } from "../../bus/socket";
 import { hasEnded } from "../../chat/merge";
 import { type LiveMessage, stop } from "../../chat/messages";
 import { findModel, selectedModel } from "../../chat/models";
 import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
+import { announceShown } from "../../chat/statements";
 import { toast } from "../../core/toasts";
 import type { Message, Part } from "../../core/types";
 import { Markdown } from "../../markdown/Markdown";
+import { Injected, InPanel } from "../extensions/Region";
 import { formatTokens } from "../format";
 import { focusComposer } from "../state";
 import { CopyButton } from "../widgets/CopyButton";
@@ -23,6 +26,8 @@ interface Props {
 
 export function MessageView({ live, last, queued }: Props) {
   const message = live.shown.value;
+  const inPanel = useContext(InPanel);
+  useEffect(() => (message && !inPanel ? announceShown(message) : undefined), [message?.status]);
   if (!message) return null;
   const { id, role, status } = message;
   return (
@@ -39,6 +44,7 @@ export function MessageView({ live, last, queued }: Props) {
       ) : (
         <Answer message={message} last={last} queued={queued} />
       )}
+      <Injected region="message" messageId={id} />
     </article>
   );
 }

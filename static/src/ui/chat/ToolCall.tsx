@@ -1,43 +1,36 @@
-import { useSignal } from "@preact/signals";
-import { Check, ChevronRight, CircleAlert, Hand, Plug } from "lucide";
-import { useEffect } from "preact/hooks";
-import { connection, events } from "../../bus/socket";
-import { exposeReordering, exposeUnseen } from "../../core/text";
-import type { Decision, ToolCallPart } from "../../core/types";
+import { Check, ChevronRight, CircleAlert, Plug } from "lucide";
+import { useContext } from "preact/hooks";
+import { exposeReordering } from "../../core/text";
+import type { ToolCallPart } from "../../core/types";
+import { parseResult } from "../../extensions/invocations";
 import { extensionName } from "../../extensions/loader";
+import { InPanel } from "../extensions/Region";
+import { Rendered } from "../extensions/Rendered";
 import { formatDuration } from "../format";
-import { focusComposer } from "../state";
 import { Icon, Spinner } from "../widgets/Icon";
+import { Approval, placeOf } from "./Approval";
+import { Arguments, Exact, marked } from "./Exact";
 
-const DECISIONS: [Decision, string][] = [
-  ["once", "Allow once"],
-  ["chat", "Allow in this chat"],
-  ["always", "Always allow"],
-  ["deny", "Deny"],
-];
-// A prompt can appear under the pointer, and must not take a click that was meant for something else.
-const ARMING_MS = 400;
-
-const placeOf = ({ location }: ToolCallPart) =>
-  location === "browser" ? "in your browser" : "on the server";
-
-const marked = (pieces: string[]) =>
-  pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece));
-
-/** Text in which nothing can hide. */
-const Exact = ({ text }: { text: string }) => <>{marked(exposeUnseen(text))}</>;
-
-function Arguments({ call }: { call: ToolCallPart }) {
-  const args = call.arguments;
+export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: boolean }) {
+  // A mode could cover its panel, so there the prompt is a dialog.
+  const inPanel = useContext(InPanel);
+  if (mayDecide && call.status === "pending" && !inPanel) return <Approval call={call} />;
+  const { extension, tool, arguments: args, result, is_error } = call;
   return (
-    <pre class="exact">
-      <Exact text={typeof args === "string" ? args : JSON.stringify(args, null, 2)} />
-    </pre>
+    <>
+      <Row call={call} />
+      {result !== null && !is_error && (
+        <Rendered
+          subject={`tool ${extension}/${tool}`}
+          what={JSON.stringify({ args, result: parseResult(result) })}
+          class="block"
+        />
+      )}
+    </>
   );
 }
 
-export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: boolean }) {
-  if (mayDecide && call.status === "pending") return <Approval call={call} />;
+function Row({ call }: { call: ToolCallPart }) {
   const { status, is_error, extension, duration_ms } = call;
   return (
     <details class="tool-call" data-status={status}>
@@ -56,7 +49,7 @@ export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: b
       <dl>
         <dt>Arguments</dt>
         <dd>
-          <Arguments call={call} />
+          <Arguments args={call.arguments} />
         </dd>
         {call.result !== null && (
           <>
@@ -80,54 +73,7 @@ export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: b
 function progressOf(call: ToolCallPart): string {
   if (call.decision === "deny") return "Denied";
   if (!call.tool) return "No such tool";
-  if (call.status === "running") return `Running ${placeOf(call)}`;
+  if (call.status === "running") return `Running ${placeOf(call.location)}`;
   if (call.status !== "done") return "Waiting to run";
-  return `${call.is_error ? "Failed" : "Ran"} ${placeOf(call)}`;
-}
-
-function Approval({ call }: { call: ToolCallPart }) {
-  const armed = useSignal(false);
-  useEffect(() => {
-    const timer = setTimeout(() => {
-      armed.value = true;
-    }, ARMING_MS);
-    return () => clearTimeout(timer);
-  }, []);
-  const decide = (decision: Decision, { detail: clicks }: MouseEvent) => {
-    if (clicks > 1) return;
-    events.emit("tool.decide", { callId: call.id, decision });
-    focusComposer();
-  };
-  return (
-    <section class="approval" aria-label="Approval needed">
-      <h3>
-        <Icon icon={Hand} />
-        <span>
-          Run{" "}
-          <code>
-            <Exact text={call.tool ?? call.name} />
-          </code>
-          ?
-        </span>
-      </h3>
-      <p>
-        This tool from <Exact text={extensionName(call.extension ?? "")} /> (
-        <code>{call.extension}</code>) would run {placeOf(call)} with exactly these arguments:
-      </p>
-      <Arguments call={call} />
-      <div class="buttons">
-        {DECISIONS.map(([decision, label]) => (
-          <button
-            key={decision}
-            type="button"
-            class={decision === "once" ? "button primary" : "button"}
-            disabled={!armed.value || connection.value !== "open"}
-            onClick={(event) => decide(decision, event)}
-          >
-            {label}
-          </button>
-        ))}
-      </div>
-    </section>
-  );
+  return `${call.is_error ? "Failed" : "Ran"} ${placeOf(call.location)}`;
 }

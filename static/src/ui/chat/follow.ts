@@ -18,7 +18,7 @@ export function useFollow(firstItem: string | undefined) {
     if (scroller.current) scrollTo(scroller.current, scroller.current.scrollHeight);
   };
   const onScroll = () => {
-    if (!scroller.current) return;
+    if (!scroller.current?.clientHeight) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     const fromEnd = scrollHeight - scrollTop - clientHeight;
     // Content that shrinks also moves the top up, but leaves the view at the very end.
@@ -35,6 +35,8 @@ export function useFollow(firstItem: string | undefined) {
     const element = scroller.current;
     if (!element?.firstElementChild) return;
     const observer = new ResizeObserver(() => {
+      // Hidden behind a mode, it has no size, and must come back as it was.
+      if (!element.clientHeight) return;
       if (following.value) follow();
       else following.value = element.scrollHeight - element.scrollTop - element.clientHeight < 1;
     });

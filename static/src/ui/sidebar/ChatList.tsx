@@ -31,7 +31,7 @@ export function ChatLink({ id, current, ...rest }: ChatLinkProps) {
   const open = (event: MouseEvent) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    navigate(id);
+    navigate(id, { mode: null });
     drawerOpen.value = false;
     focusComposer();
   };

@@ -1,9 +1,12 @@
 import { Settings, SquarePen, X } from "lucide";
 import { boot } from "../../core/boot";
+import { ModeSelector } from "../extensions/ModeSelector";
+import { Injected, Region } from "../extensions/Region";
 import { drawerOpen, narrow, settingsTab } from "../state";
 import { Icon, IconButton } from "../widgets/Icon";
 import { ChatLink, ChatList } from "./ChatList";
 
+/** The mode selector and the settings button are in no region, so that there is always a way back. */
 export function Sidebar() {
   const closeDrawer = () => {
     drawerOpen.value = false;
@@ -14,22 +17,33 @@ export function Sidebar() {
   };
   return (
     <aside class="sidebar" data-region="sidebar">
+      <div class="brand">
+        <span class="logo" />
+        <span>Switchboard</span>
+        {narrow.value && <IconButton icon={X} label="Close menu" onClick={closeDrawer} />}
+      </div>
       <div data-region="sidebar-top">
-        <div class="brand">
-          <span class="logo" />
-          <span>Switchboard</span>
-          {narrow.value && <IconButton icon={X} label="Close menu" onClick={closeDrawer} />}
-        </div>
-        <ChatLink id={null} class="button new-chat">
-          <Icon icon={SquarePen} />
-          New chat
-        </ChatLink>
+        <Region name="sidebar-top">
+          <ChatLink id={null} class="button new-chat">
+            <Icon icon={SquarePen} />
+            New chat
+          </ChatLink>
+        </Region>
       </div>
-      <div data-region="sidebar-nav" />
+      <ModeSelector />
+      <div data-region="sidebar-nav">
+        <Region name="sidebar-nav" />
+      </div>
       <div data-region="sidebar-content" class="scroller">
-        <ChatList />
+        <Region name="sidebar-content">
+          <ChatList />
+        </Region>
       </div>
+      <Injected region="sidebar" />
       <div data-region="sidebar-bottom">
+        <Region name="sidebar-bottom" />
+      </div>
+      <div class="sidebar-foot">
         <button type="button" class="account" onClick={openSettings}>
           <span class="avatar" aria-hidden="true">
             {[...boot.user.username][0]}
