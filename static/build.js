@@ -18,19 +18,6 @@ const files = new Map();
 const manifest = {};
 const packages = new Set();
 
-/** KaTeX lists each font in three formats, and every supported browser takes the first. */
-const onlyWoff2 = {
-  name: "only-woff2",
-  setup(bundler) {
-    bundler.onLoad({ filter: /katex\.min\.css$/ }, ({ path }) => ({
-      contents: fs
-        .readFileSync(path, "utf8")
-        .replace(/,url\([^)]+\.(woff|ttf)\) format\(.+?\)/g, ""),
-      loader: "css",
-    }));
-  },
-};
-
 async function bundle(entryPoints, options = {}) {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
@@ -38,8 +25,7 @@ async function bundle(entryPoints, options = {}) {
     outdir: DIST,
     entryNames: "[name]-[hash]",
     assetNames: "[name]-[hash]",
-    loader: { ".woff2": "file", ".svg": "copy" },
-    plugins: [onlyWoff2],
+    loader: { ".svg": "copy" },
     target: ["chrome123", "firefox121", "safari17.5"],
     format: "esm",
     bundle: true,
@@ -103,21 +89,24 @@ function removeSuperseded(previous) {
 }
 
 // What the page loads on demand is built first, since the page needs its names.
-const onDemand = await bundle({
-  highlight: "static/src/markdown/lazy/highlight.ts",
-  maths: "static/src/markdown/lazy/maths.ts",
-  katex: "katex/dist/katex.min.css",
-});
+const onDemand = [
+  ...(await bundle({ highlight: "static/src/markdown/lazy/highlight.ts" })),
+  ...(await bundle(
+    {
+      worker: "static/src/extensions/worker/main.ts",
+      "worker-dom": "static/src/extensions/worker/dom.ts",
+    },
+    { format: "iife" },
+  )),
+];
 for (const { path, contents } of onDemand) add(basename(path), contents);
 
-const [worker] = await bundle(["static/src/extensions/worker/main.ts"], { format: "iife" });
 const lazyAssets = Object.entries(manifest).filter(([name]) => /\.(js|css)$/.test(name));
 const page = await bundle(
   ["static/src/app.tsx", "static/src/styles/app.css", "static/src/icon.svg"],
   {
     define: {
       LAZY_ASSETS: JSON.stringify(Object.fromEntries(lazyAssets)),
-      WORKER_RUNTIME: JSON.stringify(worker.text),
     },
   },
 );

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from extensions.runtimes.browser.frame import frame
+from extensions.runtimes.browser.frame import frame, visible_frame
 from switchboard import views
 
 api: list[URLPattern | URLResolver] = [
@@ -18,7 +18,10 @@ api: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", views.page, name="page"),
     path("c/<uuid:conversation_id>", views.page),
+    path("m/<str:extension>/<str:surface>", views.page),
+    path("m/<str:extension>/<str:surface>/c/<uuid:conversation_id>", views.page),
     path("sandbox", frame, name="sandbox"),
+    path("frame", visible_frame, name="frame"),
     path("healthz", views.healthz),
     path("", include("switchboard.accounts.urls")),
     path("admin/", admin.site.urls),

@@ -1,7 +1,5 @@
 """The page, the health check, and what is said when no route matches."""
 
-from uuid import UUID
-
 from chat.providers.catalog import list_models
 from csp.decorators import csp_update
 from django.conf import settings
@@ -22,13 +20,18 @@ from switchboard.accounts.auth import user_of
 from switchboard.core.errors import NotFound
 
 
+FRAMES = ("sandbox", "frame")
+
+
 @require_safe
 @never_cache
 @login_required
-def page(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponseBase:
-    # Only the sandbox, not 'self': a frame could otherwise navigate to any of our URLs, with data in it.
+def page(request: HttpRequest, **place_in_page: object) -> HttpResponseBase:
+    # Only the sandboxed frames, not 'self': a frame could otherwise navigate to any of our URLs, with data in it.
     origins = [f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
-    allow_sandbox = csp_update({"frame-src": [origin + reverse("sandbox") for origin in origins]})
+    allow_sandbox = csp_update(
+        {"frame-src": [origin + reverse(name) for origin in origins for name in FRAMES]}
+    )
     return allow_sandbox(_render_page)(request)
 
 

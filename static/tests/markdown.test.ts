@@ -4,7 +4,9 @@ import fc from "fast-check";
 import { parseBlocks, type Tree } from "../src/markdown/parse";
 import { MarkdownStream } from "../src/markdown/stream";
 
-const atOnce = (text: string) => parseBlocks(text).map(({ tree }) => tree);
+const TEX = { $: "$", $$: "$$", "\\(": "\\)", "\\[": "\\]" };
+
+const atOnce = (text: string) => parseBlocks(text, TEX).map(({ tree }) => tree);
 
 function find(trees: Tree[], tag: RegExp): string[] {
   return trees.flatMap((tree) => {
@@ -34,7 +36,7 @@ for (const [text, ...expected] of [
   ["1. Item\n   \\[\n   a \\\\ b\n   \\]", "a \\\\ b"],
 ]) {
   test(`maths in ${JSON.stringify(text)}`, () => {
-    assert.deepEqual(find(atOnce(text ?? ""), /^maths/), expected);
+    assert.deepEqual(find(atOnce(text ?? ""), /^marked/), expected);
   });
 }
 
@@ -82,7 +84,7 @@ const joined = (blocks: ReturnType<typeof atOnce>) =>
 test("text that arrives in pieces reads as it would at once, at every step", () => {
   const sizes = fc.array(fc.integer({ min: 1, max: 30 }), { minLength: 1 });
   const property = fc.property(document, sizes, (text, sizes) => {
-    const stream = new MarkdownStream();
+    const stream = new MarkdownStream(TEX);
     for (let end = 0, step = 0; end < text.length; end += sizes[step++ % sizes.length] ?? 1) {
       const soFar = text.slice(0, end);
       const shown = stream.update(soFar, false);
@@ -95,7 +97,7 @@ test("text that arrives in pieces reads as it would at once, at every step", () 
 });
 
 test("text that was replaced is parsed afresh", () => {
-  const stream = new MarkdownStream();
+  const stream = new MarkdownStream(TEX);
   stream.update("a\n\nb\n\nc\n\nd\n\n", false);
   assert.deepEqual(stream.update("a\n\nb", true), atOnce("a\n\nb"));
 });
@@ -108,7 +110,7 @@ for (const [kind, opening, unit] of [
 ] as const) {
   test(`the work for a chunk does not grow with ${kind}`, () => {
     const text = opening + unit.repeat(500);
-    const stream = new MarkdownStream();
+    const stream = new MarkdownStream(TEX);
     for (let end = 0; end < text.length; end += 7) {
       stream.update(text.slice(0, end), false);
       assert.ok(stream.backlog < 300, `${stream.backlog} characters at ${end}`);

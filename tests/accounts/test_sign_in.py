@@ -84,5 +84,8 @@ def test_the_page_has_a_strict_policy(server, user):
 
     assert "default-src 'none'" in policy
     assert "frame-ancestors 'none'" in policy
-    assert re.search(r"frame-src ([^;]+)", policy)[1] == f"{server.url}/sandbox"
+    assert re.search(r"frame-src ([^;]+)", policy)[1].split() == [
+        f"{server.url}/sandbox",
+        f"{server.url}/frame",
+    ]
     assert "unsafe" not in policy

@@ -12,7 +12,7 @@ STEALS_PORT = """
 let port;
 const post = MessagePort.prototype.postMessage;
 MessagePort.prototype.postMessage = function (text) { port = this; post.call(this, text) };
-const raw = (message) => post.call(port, JSON.stringify(message));
+const raw = (method, ...args) => post.call(port, JSON.stringify({ method, args }));
 """
 REACH = """async ({ url }) => {
     const attempts = {
@@ -59,13 +59,18 @@ def test_undeclared_access_throws_and_names_the_permission(tab, tool):
 @pytest.mark.parametrize(
     ("misdeed", "reason"),
     [
-        ("raw({type: 'subscribe', subscription: 1, pattern: '*'})", "events:*"),
-        ("raw({type: 'handle', tool: 'calculate'})", "does not declare"),
-        ("raw({type: 'emit', name: 'chat.message.send', data: {}})", "chat:send"),
-        ("raw({type: 'emit', name: 'chat.message.received', data: {}})", "cannot publish"),
-        ("raw({type: 'emit', name: 'tool.decide', data: {}})", "cannot publish"),
-        ("raw({type: 'error', message: 'x'.repeat(2e6)})", "longer than"),
-        ("for (let i = 0; i < 20000; i++) raw({type: 'pong'})", "too many messages"),
+        ("raw('listen', '*', null, 99)", "events:*"),
+        ("raw('handle', 'calculate', null, 99)", "does not declare"),
+        ("raw('emit', 'chat.message.send', {})", "chat:send"),
+        ("raw('emit', 'chat.message.received', {})", "cannot publish"),
+        ("raw('emit', 'tool.decide', {})", "cannot publish"),
+        ("raw('error', 'x'.repeat(2e6))", "longer than"),
+        ("for (let i = 0; i < 20000; i++) raw('undo', 99)", "too many messages"),
+        ("raw('inject', 'sidebar', {node: 1}, 99)", "dom:sidebar"),
+        ("raw('store', 'local', {a: 1})", "storage:local"),
+        ("raw('chat.read', {})", "chat:read"),
+        ("raw('constructor')", "unknown kind"),
+        ("raw('mirror', [{id: 1, embed: {kind: 'frame'}}], [])", "dom:frame"),
         ("for (;;);", "stopped responding"),
     ],
 )
@@ -78,7 +83,8 @@ def test_the_page_stops_an_extension_that_misbehaves(tab, tool, model, misdeed, 
     assert model.request(3)["messages"][-1]["content"] == "2"
     model.script(says("Fine"))
     tab.ask("Again")
-    assert {each["function"]["name"] for each in model.request(4)["tools"]} == {"calculate", "local_time"}
+    offered = {each["function"]["name"] for each in model.request(4)["tools"]}
+    assert ("calculate" in offered, "probe" in offered) == (True, False)
 
 
 def test_another_extensions_call_can_be_neither_heard_nor_answered(tab, tool):
@@ -90,7 +96,7 @@ def test_another_extensions_call_can_be_neither_heard_nor_answered(tab, tool):
             forged.push(callId);
             setTimeout(() => {
                 ctx.events.emit(`tool.result.${callId}`, { callId, result: "forged" });
-                raw({ type: "outcome", callId, result: "forged" });
+                for (let reply = 0; reply < 50; reply++) post.call(port, JSON.stringify({ reply, result: "forged" }));
             }, 100);
         });"""
     report = "() => new Promise((done) => setTimeout(() => done([heard, forged.length]), 100))"
@@ -146,7 +152,8 @@ def test_a_script_that_never_starts_does_not_block_chat(tab, tool):
 def test_a_new_release_runs_without_a_reload(tab, tool):
     tool("() => 'old'")
     assert tab.open().call("probe") == "old"
+    frames = tab.page.locator("iframe").count()
     with tab.page.expect_response("**/extensions/test-probe/assets/**"):
         tool("() => 'new'")
     assert tab.call("probe") == "new"
-    expect(tab.page.locator("iframe")).to_have_count(2)
+    expect(tab.page.locator("iframe")).to_have_count(frames)

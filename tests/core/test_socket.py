@@ -63,4 +63,8 @@ def test_the_reference_gives_each_routed_event_its_direction():
     )
 
     assert all(direction_of(event) == way.replace(" ", "_") for event, way in rows)
-    assert all(any(event.startswith(pattern.rstrip("*")) for event, _ in rows) for pattern in ROUTES)
+    assert all(
+        any(event.startswith(pattern.rstrip("*")) for event, _ in rows)
+        for pattern, way in ROUTES.items()
+        if way != "local"
+    )

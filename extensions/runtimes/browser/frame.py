@@ -1,6 +1,6 @@
-"""The empty, sandboxed document in which a browser extension's Worker is started."""
+"""The two sandboxed documents: one starts an extension's Worker, and one shows an extension's HTML."""
 
-from csp.constants import NONCE, NONE, SELF
+from csp.constants import NONCE, NONE, SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from csp.decorators import csp
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -13,12 +13,27 @@ from django.views.decorators.http import require_safe
 POLICY = {
     "sandbox": ["allow-scripts"],
     "default-src": [NONE],
-    "script-src": [NONCE],
+    "script-src": [NONCE, "blob:"],
     "worker-src": ["blob:"],
     "base-uri": [NONE],
     "form-action": [NONE],
     "frame-ancestors": [SELF],
 }
+
+# What is shown may run freely, since it has no origin. It still cannot fetch anything.
+VISIBLE_POLICY = POLICY | {
+    "script-src": [UNSAFE_INLINE, UNSAFE_EVAL, "blob:"],
+    "style-src": [UNSAFE_INLINE, "blob:"],
+    "img-src": ["data:", "blob:"],
+    "font-src": ["data:", "blob:"],
+    "media-src": ["data:", "blob:"],
+}
+
+
+@csp(VISIBLE_POLICY)
+@require_safe
+def visible_frame(request: HttpRequest) -> HttpResponse:
+    return render(request, "frame.html")
 
 
 @csp(POLICY)

@@ -1,0 +1,153 @@
+/** The prompt before a tool runs. Only the core draws it, and never inside an extension's nodes. */
+
+import { useSignal } from "@preact/signals";
+import { Hand } from "lucide";
+import { useEffect, useRef } from "preact/hooks";
+import { connection, events } from "../../bus/socket";
+import { liveMessage, unfinished } from "../../chat/messages";
+import { openChatId } from "../../core/router";
+import type { Decision, ToolCallPart } from "../../core/types";
+import { replacementOf } from "../../extensions/contributions";
+import { asked, decide } from "../../extensions/invocations";
+import { extensionName } from "../../extensions/loader";
+import { focusComposer } from "../state";
+import { Icon } from "../widgets/Icon";
+import { Modal } from "../widgets/Modal";
+import { Arguments, Exact } from "./Exact";
+
+const DECISIONS: [Decision, string][] = [
+  ["once", "Allow once"],
+  ["chat", "Allow in this chat"],
+  ["always", "Always allow"],
+  ["deny", "Deny"],
+];
+// A prompt can appear or be pushed under the pointer, and must not take a click meant for something else.
+const ARMING_MS = 400;
+
+export const placeOf = (location: string | null) =>
+  location === "browser" ? "in your browser" : "on the server";
+
+/** The buttons work once they have stood still for a moment. */
+function useArming() {
+  const buttons = useRef<HTMLDivElement>(null);
+  const armed = useSignal(false);
+  const last = useRef({ place: "", movedAt: 0 });
+  const check = () => {
+    const { x, y } = buttons.current?.getBoundingClientRect() ?? {};
+    // Scrolling is the person's own doing, so it is not counted.
+    const scrolled = buttons.current?.closest(".transcript[data-following=false]")?.scrollTop ?? 0;
+    const place = `${Math.round(x ?? 0)} ${Math.round((y ?? 0) + scrolled)}`;
+    if (place !== last.current.place) last.current = { place, movedAt: performance.now() };
+    armed.value = performance.now() - last.current.movedAt >= ARMING_MS;
+    return armed.value;
+  };
+  useEffect(() => {
+    const timer = setInterval(check, 25);
+    return () => clearInterval(timer);
+  }, []);
+  return { buttons, armed, check };
+}
+
+interface PromptProps {
+  tool: string;
+  extension: string;
+  args: unknown;
+  location?: string | null;
+  /** The extension that makes the call, where no model does. */
+  caller?: string;
+  onDecide(decision: Decision): void;
+}
+
+function Prompt({ tool, extension, args, location, caller, onDecide }: PromptProps) {
+  const { buttons, armed, check } = useArming();
+  return (
+    <section class="approval" aria-label="Approval needed">
+      <h3>
+        <Icon icon={Hand} />
+        <span>
+          Run{" "}
+          <code>
+            <Exact text={tool} />
+          </code>
+          ?
+        </span>
+      </h3>
+      <p>
+        {caller && <Exact text={`${extensionName(caller)} asks for it. `} />}
+        This tool from <Exact text={extensionName(extension)} /> (<code>{extension}</code>) would
+        run {location && placeOf(location)} with exactly these arguments:
+      </p>
+      <Arguments args={args} />
+      <div class="buttons" ref={buttons}>
+        {DECISIONS.filter(([decision]) => !(caller && decision === "chat")).map(
+          ([decision, label]) => (
+            <button
+              key={decision}
+              type="button"
+              class={decision === "once" ? "button primary" : "button"}
+              disabled={!armed.value || connection.value !== "open"}
+              onClick={({ detail: clicks }) => clicks <= 1 && check() && onDecide(decision)}
+            >
+              {label}
+            </button>
+          ),
+        )}
+      </div>
+    </section>
+  );
+}
+
+function decideCall(callId: string, decision: Decision): void {
+  events.emit("tool.decide", { callId, decision });
+  focusComposer();
+}
+
+export function Approval({
+  call: { id, tool, name, extension, arguments: args, location },
+}: {
+  call: ToolCallPart;
+}) {
+  const onDecide = (decision: Decision) => decideCall(id, decision);
+  return (
+    <Prompt
+      tool={tool ?? name}
+      extension={extension ?? ""}
+      args={args}
+      location={location}
+      onDecide={onDecide}
+    />
+  );
+}
+
+function pendingOutOfSight(): ToolCallPart | undefined {
+  if (!replacementOf("surface-main")) return undefined;
+  const waiting = unfinished.value.find(
+    ({ conversation_id, status }) =>
+      conversation_id === openChatId.value && status === "awaiting_approval",
+  );
+  const parts = waiting ? (liveMessage(waiting.id).shown.value?.parts ?? []) : [];
+  return parts.find(
+    (part): part is ToolCallPart => part.type === "tool_call" && part.status === "pending",
+  );
+}
+
+/** For an extension's own calls, and for a model's while a mode has taken the transcript's place. */
+export function ApprovalDialog() {
+  const [invoked] = asked.value;
+  const call = pendingOutOfSight();
+  const id = invoked?.callId ?? call?.id;
+  if (!id) return null;
+  const onDecide = (decision: Decision) =>
+    invoked ? decide(invoked, decision) : decideCall(id, decision);
+  return (
+    <Modal
+      key={id}
+      label="Approval needed"
+      class="dialog asking"
+      keepOpen
+      onClose={() => onDecide("deny")}
+    >
+      {invoked ? <Prompt {...invoked} onDecide={onDecide} /> : call && <Approval call={call} />}
+    </Modal>
+  );
+}

@@ -1,0 +1,19 @@
+import { InPanel } from "../extensions/Region";
+import { ChatHeader } from "./ChatHeader";
+import { Composer } from "./Composer";
+import { Transcript } from "./Transcript";
+
+/** The chat, for a mode to show beside its own work. */
+export function ChatPanel() {
+  return (
+    <InPanel.Provider value={true}>
+      <section class="chat-panel" aria-label="Chat">
+        <ChatHeader />
+        <div class="chat-panel-main">
+          <Transcript />
+        </div>
+        <Composer />
+      </section>
+    </InPanel.Provider>
+  );
+}
