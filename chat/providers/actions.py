@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from chat.models import Provider, ProviderKey, ProviderModel
 from chat.models.providers import NAME_PATTERN, NAME_RULE
@@ -50,10 +52,11 @@ def add_provider(
         raise _taken(name) from None
 
 
-def check_name(name: str) -> None:
+def check_name(name: str, own_id: UUID | None = None) -> None:
     if not re.fullmatch(NAME_PATTERN, name):
         raise Invalid(f"name: {NAME_RULE}")
-    if name.lower() == kinds.LOOPBACK or Provider.objects.filter(name__iexact=name).exists():
+    namesakes = Provider.objects.filter(name__iexact=name).values_list("pk", flat=True)
+    if name.lower() == kinds.LOOPBACK or set(namesakes) - {own_id}:
         raise _taken(name)
 
 
@@ -100,6 +103,12 @@ def refresh_models(provider: Provider) -> None:
     if provider.kind != kinds.LOOPBACK:
         named = list(provider.models.filter(is_listed=False).values_list("name", flat=True))
         _store_listings(provider, discover([catalog.upstream_of(provider)], named)[1])
+
+
+@transaction.atomic
+def set_hidden(models: QuerySet[ProviderModel], is_hidden: bool) -> int:
+    config.changed()
+    return models.update(is_hidden=is_hidden)
 
 
 def stop_offering_tools(model: Model) -> None:

@@ -7,7 +7,6 @@ as a timeout, and loses the bytes that arrived just before it.
 import asyncio
 import ssl
 from collections.abc import AsyncIterator, Awaitable
-from functools import cache
 from typing import Any, cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -70,21 +69,28 @@ class Body(httpx2.AsyncByteStream):
 
 
 class Transport(httpx2.AsyncBaseTransport):
-    def __init__(self, upstream: Upstream) -> None:
+    """Sets the headers itself: the SDKs add whatever their environment variables name, for every provider."""
+
+    def __init__(self, upstream: Upstream, request_headers: tuple[str, ...]) -> None:
         self._upstream = upstream
         self._proxy = _proxy_for(upstream.base_url)
+        self._request_headers = request_headers
+        self._headers = dict(HEADERS)
+        if upstream.key:
+            self._headers["Authorization"] = f"Bearer {upstream.key}"
+            if upstream.preset.key_header:
+                self._headers[upstream.preset.key_header] = upstream.key
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         seconds = request.extensions["timeout"]["read"]
-        # aiohttp asks for the compression that it can undo.
-        del request.headers["Accept-Encoding"]
+        own = {name: request.headers[name] for name in self._request_headers if name in request.headers}
         try:
             # The read timeout starts only once the request is sent, which a stalled server can prevent.
             async with asyncio.timeout(seconds):
                 response = await _session().request(
                     request.method,
                     str(request.url),
-                    headers=request.headers.multi_items(),
+                    headers=self._headers | own,
                     data=request.content or None,
                     # A redirect could carry the key to another host.
                     allow_redirects=False,
@@ -98,17 +104,15 @@ class Transport(httpx2.AsyncBaseTransport):
         return httpx2.Response(response.status, headers=headers, stream=body, extensions={"body": body})
 
 
-def client_for(upstream: Upstream) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(transport=Transport(upstream), trust_env=False)
-
-
-def headers_for(upstream: Upstream) -> dict[str, str]:
-    headers = dict(HEADERS)
-    if upstream.key:
-        headers["Authorization"] = f"Bearer {upstream.key}"
-        if upstream.preset.key_header:
-            headers[upstream.preset.key_header] = upstream.key
-    return headers
+def sdk_options(upstream: Upstream, *request_headers: str) -> dict[str, Any]:
+    """Arguments for either SDK's client. Of the headers that it makes, only those named here are sent."""
+    transport = Transport(upstream, request_headers)
+    return {
+        "api_key": "set by the transport",
+        "base_url": upstream.base_url,
+        "max_retries": 0,
+        "http_client": httpx2.AsyncClient(transport=transport, trust_env=False),
+    }
 
 
 def patience(streamed: bool) -> float:
@@ -169,7 +173,6 @@ def _translated(error: Exception, upstream: Upstream) -> errors.ProviderError:
     return errors.CutOff(upstream)
 
 
-@cache
 def _proxy_for(url: str) -> str | None:
     parts = urlsplit(url)
     if parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc):

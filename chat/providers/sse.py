@@ -41,7 +41,7 @@ class Splitter:
         rest = b"".join(self._held)
         if self._is_stream:
             return self._payloads([rest, b""])
-        return [rest] if rest else []
+        return [rest] if self._is_stream is False else []
 
     def _sniff(self, chunk: bytes) -> bytes:
         start = b"".join([*self._held, chunk])

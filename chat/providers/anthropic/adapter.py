@@ -17,33 +17,16 @@ from chat.providers.upstream import Listing, Model, Upstream
 from switchboard.core.jsonio import JsonObject, clean
 
 # The version that this package's encoder and decoder are written for, whatever the SDK moves on to.
-API_VERSION = "2026-10-21"
+HEADERS: dict[str, str | anthropic.Omit] = {
+    "anthropic-version": "2026-10-21",
+    "anthropic-beta": anthropic.omit,
+}
 BLOCK_BINDING_BETA = "thinking-binding-controls-2026-08-01"
 
 
-class Client(anthropic.AsyncAnthropic):
-    """Sends our headers alone. The SDK would add any that ANTHROPIC_* variables name, to every provider."""
-
-    def __init__(self, upstream: Upstream) -> None:
-        self._headers: dict[str, str | anthropic.Omit] = {
-            "Authorization": anthropic.omit,
-            **http.headers_for(upstream),
-            "anthropic-version": API_VERSION,
-        }
-        super().__init__(
-            api_key=upstream.key or "none",
-            base_url=upstream.base_url,
-            max_retries=0,
-            open_telemetry=False,
-            http_client=http.client_for(upstream),
-        )
-
-    @property
-    def default_headers(self) -> dict[str, str | anthropic.Omit]:
-        return self._headers
-
-
-_client = lru_cache(256)(Client)
+@lru_cache(256)
+def _client(upstream: Upstream) -> anthropic.AsyncAnthropic:
+    return anthropic.AsyncAnthropic(**http.sdk_options(upstream, *HEADERS), open_telemetry=False)
 
 
 def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
@@ -52,7 +35,9 @@ def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
 
 
 async def post(upstream: Upstream, body: JsonObject) -> http.Body:
-    headers = {"anthropic-beta": BLOCK_BINDING_BETA} if "block_binding" in body.get("thinking", ()) else {}
+    headers = HEADERS
+    if "block_binding" in body.get("thinking", ()):
+        headers = headers | {"anthropic-beta": BLOCK_BINDING_BETA}
     # The SDK's plain `post` leaves both the request and the response as bytes.
     request = _client(upstream).post(
         "/v1/messages",
@@ -70,7 +55,7 @@ async def list_models(upstream: Upstream) -> list[Listing]:
     while True:
         request = _client(upstream).get(
             "/v1/models",
-            options={"params": params, "timeout": http.patience(True)},
+            options={"headers": HEADERS, "params": params, "timeout": http.patience(True)},
             cast_to=httpx2.Response,
             stream=True,
         )

@@ -19,25 +19,9 @@ from switchboard.core.jsonio import JsonObject, clean
 CONTEXT_FIELDS = ("context_length", "context_window", "max_context_length", "max_model_len")
 
 
-class Client(openai.AsyncOpenAI):
-    """Sends our headers alone. The SDK would add any that OPENAI_* variables name, to every provider."""
-
-    def __init__(self, upstream: Upstream) -> None:
-        super().__init__(
-            api_key=upstream.key or "none",
-            base_url=upstream.base_url,
-            max_retries=0,
-            http_client=http.client_for(upstream),
-        )
-        self._headers: dict[str, str | openai.Omit] = {**http.headers_for(upstream)}
-        self.per_request: dict[str, openai.Omit] = {} if upstream.key else {"Authorization": openai.omit}
-
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        return self._headers
-
-
-_client = lru_cache(256)(Client)
+@lru_cache(256)
+def _client(upstream: Upstream) -> openai.AsyncOpenAI:
+    return openai.AsyncOpenAI(**http.sdk_options(upstream))
 
 
 def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
@@ -51,11 +35,10 @@ def relay(model: Model, body: JsonObject, usage: Usage) -> AsyncGenerator[Batch]
 
 async def post(upstream: Upstream, body: JsonObject) -> http.Body:
     # The SDK's plain `post` leaves both the request and the response as bytes.
-    client = _client(upstream)
-    request = client.post(
+    request = _client(upstream).post(
         "/chat/completions",
         content=orjson.dumps(body),
-        options={"headers": client.per_request, "timeout": http.patience(bool(body.get("stream")))},
+        options={"timeout": http.patience(bool(body.get("stream")))},
         cast_to=httpx2.Response,
         stream=True,
     )
@@ -67,10 +50,9 @@ async def list_models(upstream: Upstream) -> list[Listing]:
     if upstream.preset.id == "azure":
         # Its /models names all that could be deployed. Only this old version lists what has been.
         path = f"{upstream.base_url.removesuffix('/v1')}/deployments?api-version=2022-12-01"
-    client = _client(upstream)
-    request = client.get(
+    request = _client(upstream).get(
         path,
-        options={"headers": client.per_request, "timeout": http.patience(True)},
+        options={"timeout": http.patience(True)},
         cast_to=httpx2.Response,
         stream=True,
     )

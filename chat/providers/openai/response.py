@@ -97,7 +97,7 @@ class CompletionDecoder(Decoder):
     def _fragment(self, fragment: JsonObject) -> None:
         function = fragment.get("function") or {}
         wire_id, name = str(fragment.get("id") or ""), as_text(function.get("name") or "")
-        call = self._call_for(fragment.get("index"), wire_id, name)
+        call = self._call_for(fragment.get("index"), wire_id, name, bool(function.get("arguments")))
         call.wire_id = call.wire_id or wire_id
         self._by_id[wire_id] = self._by_index[fragment.get("index")] = self._latest = call
         if name != call.name:
@@ -108,13 +108,15 @@ class CompletionDecoder(Decoder):
         if extra := fragment.get("extra_content"):
             call.opaque["extra_content"] = extra
 
-    def _call_for(self, index: int | None, wire_id: str, name: str) -> PartialCall:
+    def _call_for(self, index: int | None, wire_id: str, name: str, has_arguments: bool) -> PartialCall:
         """Servers omit the index, give all calls the same index or id, or a new id to each fragment."""
         call = self._latest if index is None else self._by_index.get(index)
         if call and wire_id and call.wire_id not in ("", wire_id):
             call = self._by_id.get(wire_id, None if name else call)
         elif call and name and call.name and _is_whole(call):
-            call = None
+            # The name again, with nothing else that is new, is only a repeat.
+            if has_arguments or (index is None and not wire_id):
+                call = None
         elif not call and not (name or wire_id):
             call = self._latest
         if not call:
