@@ -134,7 +134,7 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
 
 @admin.register(ProviderModel)
 class ProviderModelAdmin(admin.ModelAdmin[ProviderModel]):
-    list_display = ["__str__", "label", "context_window", "is_hidden", "calls_tools"]
+    list_display = ["__str__", "is_hidden", "calls_tools", "context_window"]
     list_editable = ["is_hidden", "calls_tools"]
     list_filter = ["provider", "is_hidden", "is_withdrawn"]
     list_select_related = ["provider"]

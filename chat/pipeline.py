@@ -56,17 +56,19 @@ async def _with_tools_if_possible(
     adapter: kinds.Adapter, model: Model, prompt: Prompt, usage: Usage
 ) -> AsyncGenerator[Batch]:
     """Model lists seldom say which models lack tools, and a chat with one of those must still work."""
+    has_output = False
     try:
         async with aclosing(adapter.ask(model, prompt, usage)) as batches:
             async for batch in batches:
+                has_output = has_output or bool(batch)
                 yield batch
-    except errors.ToolsUnsupported as refusal:
-        if not (prompt.tools and refusal.upstream_status):
+    except errors.ToolsUnsupported:
+        if has_output or not prompt.tools:
             raise
-        await db.write(actions.stop_offering_tools, model)
         async with aclosing(adapter.ask(model, replace(prompt, tools=()), usage)) as batches:
             async for batch in batches:
                 yield batch
+        await db.write(actions.stop_offering_tools, model)
 
 
 def _record(caller: Caller, model_id: str, usage: Usage) -> None:

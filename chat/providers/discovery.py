@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from chat.providers.upstream import Listing, Upstream
 from switchboard.core.errors import Invalid
 
 MAX_SECONDS = 20
+MAX_PROBE_SECONDS = 3
 MAX_NAME_CHARACTERS = 300
 
 
@@ -65,7 +67,7 @@ async def _first_that_lists(
         return candidates[0], []
     raise SetupFailed(
         f"{candidates[0].base_url} answered, but not with a list of models. Check the base URL. "
-        "If this server has no list, name its models yourself."
+        f"If this server has no list, name its models yourself. {candidates[0].preset.hint}".rstrip()
     )
 
 
@@ -81,10 +83,13 @@ async def _check_key(adapter: kinds.Adapter, upstream: Upstream, model: str, has
         except errors.ProviderError:
             return
     try:
-        (await adapter.post(upstream, {"model": model, "max_tokens": 1})).close()
+        # A wrong key is refused at once. A server that takes longer is busy, perhaps loading the model.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(MAX_PROBE_SECONDS, settings.PROVIDER_TIMEOUT / 2)):
+                (await adapter.post(upstream, {"model": model, "max_tokens": 1})).close()
     except errors.ProviderError as error:
-        # A 403 may be about this one model.
-        if isinstance(error, errors.KeyRefused) and error.upstream_status != 403:
+        # Denied may be about this one model. Without a list, this is the only test of the address.
+        if type(error) is errors.KeyRefused or (not has_list and error.upstream_status in (404, 405)):
             raise
 
 

@@ -67,6 +67,10 @@ class KeyRefused(ProviderError):
     summary = "{name} did not accept this server's API key."
 
 
+class Denied(KeyRefused):
+    summary = "{name} does not allow this with this server's API key."
+
+
 class OutOfCredit(ProviderError):
     code = "provider_quota"
     summary = "The account at {name} is out of credit."
@@ -103,7 +107,7 @@ class TooLong(Rejected):
 _BY_STATUS: dict[int, type[ProviderError]] = {
     401: KeyRefused,
     402: OutOfCredit,
-    403: KeyRefused,
+    403: Denied,
     408: TimedOut,
     429: RateLimited,
     503: Busy,

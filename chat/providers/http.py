@@ -5,6 +5,7 @@ as a timeout, and loses the bytes that arrived just before it.
 """
 
 import asyncio
+import atexit
 import ssl
 from collections.abc import AsyncIterator, Awaitable
 from typing import Any, cast
@@ -196,3 +197,11 @@ def _session() -> aiohttp.ClientSession:
 async def close_session() -> None:
     if session := _sessions.pop(asyncio.get_running_loop(), None):
         await session.close()
+
+
+@atexit.register
+def _close_at_exit() -> None:
+    """The loop has stopped, so nothing can be awaited. Left open, aiohttp would log each connection."""
+    for session in _sessions.values():
+        if session.connector:
+            session.connector._close()

@@ -29,6 +29,8 @@ class Preset:
     call_id_pattern: str = r"[A-Za-z0-9_-]{1,40}"
     # With tools on offer, it refuses an assistant message that has no reasoning_content.
     requires_reasoning: bool = False
+    # It refuses a user's message straight after a tool's result, as a stopped turn leaves it.
+    requires_answer_to_tools: bool = False
 
     def as_json(self) -> JsonObject:
         fields = ("id", "label", "kind", "base_url", "needs_key", "hint")
@@ -91,6 +93,7 @@ _ALL = [
         limit_field="max_tokens",
         accepts_stream_options=False,
         call_id_pattern=r"[A-Za-z0-9]{9}",
+        requires_answer_to_tools=True,
     ),
     Preset(
         id="groq",

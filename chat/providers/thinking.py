@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 OPEN, CLOSE = "<think>", "</think>"
+# Some models write nothing but blank lines, and those cannot be held back for ever.
+MAX_LEADING_BLANKS = 100
 
 
 class ThinkTags:
@@ -26,10 +28,11 @@ class ThinkTags:
     def _before_answer(self, text: str) -> None:
         text, self._held = self._held + text, ""
         start = text.lstrip()
-        if start.startswith(OPEN):
+        may_open = len(text) - len(start) <= MAX_LEADING_BLANKS
+        if may_open and start.startswith(OPEN):
             self.feed = self._inside
             self.feed(start.removeprefix(OPEN))
-        elif OPEN.startswith(start):
+        elif may_open and OPEN.startswith(start):
             self._held = text
         else:
             self.feed = self._on_text

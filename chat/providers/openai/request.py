@@ -18,6 +18,8 @@ def encode(model: Model, prompt: Prompt) -> JsonObject:
             # The answer between them was empty, and many chat templates insist on taking turns.
             messages[-1]["content"] += entry.parts
         else:
+            if messages and messages[-1]["role"] == "tool" and model.upstream.preset.requires_answer_to_tools:
+                messages.append({"role": "assistant", "content": "(stopped)"})
             messages.append({"role": "user", "content": list(entry.parts)})
     for message in messages:
         if message["role"] == "user":
@@ -59,7 +61,11 @@ def _round(model: Model, entry: Entry, ids: history.CallIds, offers_tools: bool)
     calls = {ids.of(part): part for part in entry.parts if isinstance(part, ToolCall)}
     if not (text or calls):
         return []
-    message: JsonObject = {"role": "assistant", "content": text, **_reasoning(model, entry, offers_tools)}
+    message: JsonObject = {
+        "role": "assistant",
+        "content": text or None,
+        **_reasoning(model, entry, offers_tools),
+    }
     if calls:
         message["tool_calls"] = [_call(model, call_id, call) for call_id, call in calls.items()]
     results = [

@@ -98,6 +98,18 @@ def test_mistral_gets_short_ids_and_no_stream_options(user, upstream, add):
     assert "stream_options" not in upstream.request(2)
 
 
+def test_mistral_gets_no_question_straight_after_a_tool_result(user, upstream, add):
+    upstream.script(calls("x"), fails(500, "Oops"), says("Done"))
+    chat, model_id = user.new_chat(), add(preset="mistral")
+    user.ask(chat, "Go", model_id)
+    completes(user.ask(chat, "Again", model_id))
+    assert [message["role"] for message in upstream.request(3)["messages"][-3:]] == [
+        "tool",
+        "assistant",
+        "user",
+    ]
+
+
 def test_anthropic_thinks_where_its_list_says_that_it_can(user, upstream, add):
     capabilities = {"thinking": {"types": {"adaptive": {"supported": True}}}}
     upstream.models = [{"id": "new", "capabilities": capabilities, "max_tokens": 4096}, "old"]
@@ -139,6 +151,8 @@ def test_nothing_comes_from_the_sdks_variables_or_an_earlier_response(new_server
             )
             upstream.script(says("Hi"))
             completes(user.ask(user.new_chat(), "Go", f"{kind}/scripted"))
+    server.stop()
+    assert "Unclosed" not in server.log
     for headers in upstream.headers:
         assert not re.search("ambient|somebody", str(headers))
         assert headers.get("Authorization") == (key and f"Bearer {key}")

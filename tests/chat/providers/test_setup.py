@@ -183,6 +183,13 @@ def test_azure_models_are_deployments(user, upstream, try_adding):
     assert names(ok(try_adding(preset="azure", base_url=upstream.anthropic_url))) == ["found"]
 
 
+def test_naming_a_model_does_not_excuse_a_wrong_address(upstream, try_adding):
+    assert refusal(try_adding(base_url=f"{upstream.url}/wrong", models=["mine"])) == (
+        400,
+        "provider_rejected",
+    )
+
+
 def test_anthropics_list_is_paged(upstream, try_adding):
     upstream.pages["/v1/models?limit=1000"] = (200, {"data": [{"id": "a"}], "has_more": True, "last_id": "a"})
     assert names(ok(try_adding(kind="anthropic"))) == ["a", "scripted"]
@@ -235,3 +242,12 @@ def test_the_command_says_what_is_wrong(server, upstream, variable, words):
     assert done.returncode == 1
     assert words in done.stderr
     assert "sk-wrong-key" not in done.stderr
+
+
+def test_requests_go_through_the_environments_proxy(server, admin, upstream):
+    arguments = ["--base-url", "http://model.invalid/v1", "--key-env", "KEY"]
+    done = server.run(
+        "add_provider", "proxied", *arguments, KEY=upstream.key, http_proxy=upstream.anthropic_url
+    )
+    assert done.stdout == "proxied/scripted\n"
+    ok(admin.delete(f"admin/providers/{ProviderKey.objects.get(provider__name='proxied').provider_id}"))
