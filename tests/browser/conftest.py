@@ -1,10 +1,11 @@
 import shutil
 
 import pytest
+from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from switchboard.accounts.models import User
 from tests.browser.tab import REPORT_VIOLATIONS, Tab
-from tests.support.client import signed_in
 from tests.support.server import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 1000)
@@ -33,9 +34,12 @@ def new_tab(browser):
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("console", lambda line: line.text.startswith("Violation of") and faults.append(line.text))
         if user:
-            session = signed_in(url, user.username, user.password)
-            context.add_cookies([{"name": k, "value": v, "url": url} for k, v in session.cookies.items()])
-            session.close()
+            # Not through the form, which throttles the many sign-ins that come from one address.
+            session = Client()
+            session.force_login(User.objects.get(pk=user.id))
+            context.add_cookies(
+                [{"name": k, "value": v.value, "url": url} for k, v in session.cookies.items()]
+            )
         return Tab(context.new_page(), url)
 
     yield create

@@ -75,6 +75,7 @@ def test_rename_and_delete_reach_other_tabs(tab, user):
     tab.button("Rename").click()
     tab.page.keyboard.type("<i>New</i>\n")
     expect(other.page).to_have_title("<i>New</i> · Chat Switchboard")
+    expect(tab.button("Rename")).to_be_focused()
 
     tab.chats.get_by_role("link").hover()
     tab.button("Delete").click()

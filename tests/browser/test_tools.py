@@ -81,7 +81,7 @@ def test_closing_the_tab_mid_call_is_a_tool_error(tab, tool, model):
     expect(other.answer).to_contain_text("Failed in your browser")
 
 
-def test_the_prompt_shows_the_exact_arguments_and_survives_a_reload(tab, tool):
+def test_the_prompt_shows_the_exact_arguments_and_survives_a_reload(tab, tool, user):
     tool("(args) => args", **REACHES_OUT)
     arguments = {"path": "a\u202etxt.exe\u200b", "note": "<b>x</b>\U000e0041"}
     tab.open().ask(f"call probe {json.dumps(arguments)}", until="awaiting_approval")
@@ -90,7 +90,8 @@ def test_the_prompt_shows_the_exact_arguments_and_survives_a_reload(tab, tool):
     expect(shown).to_have_text('{ "path": "aU+202Etxt.exeU+200B", "note": "<b>x</b>U+E0041" }')
     tab.button("Allow once").click()
     tab.wait_until("complete")
-    assert json.loads(tab.tool_result()) == arguments
+    assert json.loads(user.messages(tab.chat)[-1]["parts"][0]["result"]) == arguments
+    assert "aU+202Etxt" in tab.tool_result()
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import { findModel, selectedModel } from "../../chat/models";
 import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
 import { toast } from "../../core/toasts";
 import type { Message, Part } from "../../core/types";
+import { toolsOffered } from "../../extensions/offer";
 import { Markdown } from "../../markdown/Markdown";
 import { formatUsage } from "../format";
 import { focusComposer } from "../state";
@@ -150,10 +151,11 @@ function whyItEnded({ status, finish_reason, parts }: Message): string | null {
 
 /** Only the last answer can be retried, since a retry leaves whatever followed on another branch. */
 function Ending({ message, last }: { message: Message; last: boolean }) {
-  const retry = () => {
+  const retry = async () => {
+    focusComposer();
+    await toolsOffered();
     const request = { message_id: message.id, model: selectedModel.value?.id };
     if (!events.emit("chat.message.retry", request)) toast("The server could not be reached.");
-    focusComposer();
   };
   const button = last && <RetryButton onClick={retry} />;
   if (message.status === "failed") {

@@ -5,6 +5,7 @@ import { connection, events } from "../../bus/socket";
 import { exposeReordering, exposeUnseen } from "../../core/text";
 import type { Decision, ToolCallPart } from "../../core/types";
 import { extensionName } from "../../extensions/loader";
+import { toolsOffered } from "../../extensions/offer";
 import { formatDuration } from "../format";
 import { focusComposer } from "../state";
 import { Icon, Spinner } from "../widgets/Icon";
@@ -93,10 +94,11 @@ function Approval({ call }: { call: ToolCallPart }) {
     }, ARMING_MS);
     return () => clearTimeout(timer);
   }, []);
-  const decide = (decision: Decision, { detail: clicks }: MouseEvent) => {
+  const decide = async (decision: Decision, { detail: clicks }: MouseEvent) => {
     if (clicks > 1) return;
-    events.emit("tool.decide", { callId: call.id, decision });
     focusComposer();
+    await toolsOffered();
+    events.emit("tool.decide", { callId: call.id, decision });
   };
   return (
     <section class="approval" aria-label="Approval needed">

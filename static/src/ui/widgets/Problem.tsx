@@ -22,7 +22,11 @@ export function Problem({
 
 export function RetryButton({ onClick }: { onClick(): void }) {
   return (
-    <button type="button" class="button small" onClick={onClick}>
+    <button
+      type="button"
+      class="button small"
+      onClick={({ detail: clicks }) => clicks < 2 && onClick()}
+    >
       Retry
     </button>
   );
