@@ -155,6 +155,8 @@ LOGIN_REDIRECT_URL = "page"
 ACCOUNT_ADAPTER = "switchboard.accounts.adapter.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+# Wrong passwords have limits of their own. This one counts right ones too, and an office shares an address.
+ACCOUNT_RATE_LIMITS = {"login": "300/m/ip"}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
