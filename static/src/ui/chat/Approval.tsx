@@ -10,6 +10,7 @@ import type { Decision, ToolCallPart } from "../../core/types";
 import { replacementOf } from "../../extensions/contributions";
 import { asked, decide } from "../../extensions/invocations";
 import { extensionName } from "../../extensions/loader";
+import { toolsOffered } from "../../extensions/offer";
 import { focusComposer } from "../state";
 import { Icon } from "../widgets/Icon";
 import { Modal } from "../widgets/Modal";
@@ -97,9 +98,10 @@ function Prompt({ tool, extension, args, location, caller, onDecide }: PromptPro
   );
 }
 
-function decideCall(callId: string, decision: Decision): void {
-  events.emit("tool.decide", { callId, decision });
+async function decideCall(callId: string, decision: Decision): Promise<void> {
   focusComposer();
+  await toolsOffered();
+  events.emit("tool.decide", { callId, decision });
 }
 
 export function Approval({

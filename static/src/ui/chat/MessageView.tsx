@@ -9,6 +9,7 @@ import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
 import { announceShown } from "../../chat/statements";
 import { toast } from "../../core/toasts";
 import type { Message, Part } from "../../core/types";
+import { toolsOffered } from "../../extensions/offer";
 import { Markdown } from "../../markdown/Markdown";
 import { Injected, InPanel } from "../extensions/Region";
 import { formatTokens } from "../format";
@@ -156,10 +157,11 @@ function whyItEnded({ status, finish_reason, parts }: Message): string | null {
 
 /** Only the last answer can be retried, since a retry leaves whatever followed on another branch. */
 function Ending({ message, last }: { message: Message; last: boolean }) {
-  const retry = () => {
+  const retry = async () => {
+    focusComposer();
+    await toolsOffered();
     const request = { message_id: message.id, model: selectedModel.value?.id };
     if (!events.emit("chat.message.retry", request)) toast("The server could not be reached.");
-    focusComposer();
   };
   const button = last && <RetryButton onClick={retry} />;
   if (message.status === "failed") {
