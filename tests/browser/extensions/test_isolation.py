@@ -68,7 +68,7 @@ class Listeners(ExitStack):
             udp = self.enter_context(socket.socket(type=socket.SOCK_DGRAM))
             udp.bind(tcp.getsockname())
             self.sockets[route] = [tcp, udp]
-            self.urls[route] = f"http://{route}.leak.test:{tcp.getsockname()[1]}/"
+            self.urls[route] = f"http://{route}.leak.localhost:{tcp.getsockname()[1]}/"
 
     def reached(self):
         return {route for route, pair in self.sockets.items() if select.select(pair, [], [], 0)[0]}
@@ -90,7 +90,7 @@ def profile(browser, tmp_path):
         tmp_path / "profile",
         executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
         args=[
-            "--host-resolver-rules=MAP *.leak.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
             "--no-proxy-server",
             "--allow-loopback-in-peer-connection",
             f"--log-net-log={log}",
@@ -99,7 +99,7 @@ def profile(browser, tmp_path):
 
     def names_seen():
         context.close()
-        return {route for route in ROUTES if f"//{route}.leak.test" in log.read_text()}
+        return {route for route in ROUTES if f"//{route}.leak.localhost" in log.read_text()}
 
     context.names_seen = names_seen
     yield context
