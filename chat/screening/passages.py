@@ -100,7 +100,9 @@ class Screen:
         if not (self._chain.guards if is_history else self._chain.hooks):
             return
         key = self._key(passage)
-        if is_latest or not (finding := _memory.recall(key)):
+        finding = None if is_latest else _memory.recall(key)
+        # A text that was routed away was judged for the model that it went to, and not for this one.
+        if not finding or (finding.model != self.model.id and not may_route):
             try:
                 finding = await self._ask(passage, is_history, may_route)
             except Blocked as blocked:

@@ -29,10 +29,12 @@ Frame = dict[str, Any]
 PRELUDE = Path(__file__).with_name("prelude.star")
 EXTENSIONS = ("StructType", "Json", "Map", "Filter", "Partial")
 MAX_ERROR_CHARACTERS = 1000
+# Starlark shows a Python exception with names that mean nothing to a script's author.
+PYTHON_PREFIX = re.compile(r"^(?:Refusal|error|PatternError): |^TypeError: \S+\(\) ")
 
 
 class Refusal(Exception):
-    """Ends the call. Starlark shows an exception by its name, which is cut from the error again."""
+    """Ends the call with this message."""
 
 
 def _search(pattern: str, text: str) -> list[str | None] | None:
@@ -66,6 +68,21 @@ HELPERS: dict[str, Callable[..., Any]] = {
     "_time_format": _format_time,
     "_time_parse": _parse_time,
 }
+
+
+def _questions(ask: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    """What only the server can answer. context.py checks each."""
+    return {
+        "_storage_get": lambda key, default=None: default if (kept := ask("get", key)) is None else kept,
+        "_storage_set": lambda key, value: ask("set", key, value),
+        "_storage_add": lambda key, amount=1: ask("add", key, amount),
+        "_storage_delete": lambda key: ask("set", key, None),
+        "_storage_keys": lambda: ask("keys"),
+        "_chat_conversations": lambda limit=20: ask("conversations", limit),
+        "_chat_messages": lambda conversation_id=None, limit=20: ask("messages", conversation_id, limit),
+        "_events_publish": lambda name, data=None: ask("publish", name, {} if data is None else data),
+        "_log": lambda text: ask("log", text),
+    }
 
 
 def _encoded(value: Any) -> bytes:
@@ -107,7 +124,7 @@ class Child:
             tree = starlark.parse(path, source, dialect)
             return starlark.eval_with(self._options, module, tree, library).value
 
-        for name, function in {**HELPERS, "_ask": self._ask, "_reject": self._reject}.items():
+        for name, function in {**HELPERS, **_questions(self._ask), "_reject": self._reject}.items():
             module.add_callable(name, function)
         run(PRELUDE.read_text("utf-8"))
         run(f"{request['source']}\nNone", request["path"])
@@ -118,7 +135,7 @@ class Child:
                 if run(f"type({name}) == 'function' and repr({name}) or ''").startswith(request["path"]):
                     defined.append(name)
         table = ", ".join(f"'{name}': {name}" for name in defined)
-        run(f"def entry__(call): return {{{table}}}[call['function']](_context(call), call['argument'])")
+        run(f"def entry__(call): return {{{table}}}[call['function']](context__(call), call['argument'])")
         self._module = module.freeze()
         return defined
 
@@ -140,9 +157,9 @@ class Child:
             raise Refusal(reply["error"])
         return reply["value"]
 
-    def _reject(self, reason: str) -> None:
+    def _reject(self, reason: object = "No reason was given.") -> None:
         """It ends the call, so that a forgotten `return` cannot let a message through."""
-        self._rejection = reason[:MAX_ERROR_CHARACTERS]
+        self._rejection = str(reason)[:MAX_ERROR_CHARACTERS]
         raise Refusal("ctx.reject")
 
     def _is_late(self) -> bool:
@@ -158,11 +175,12 @@ class Child:
             return {"rejection": self._rejection}
         path = self._setup["path"]
         found = re.search(r"^error: (.*?)(?:\n *--> [^\n]*\n *\|\n.*)?\Z", report, re.MULTILINE | re.DOTALL)
-        message = (found[1] if found else report).strip().removeprefix("Refusal: ")[:MAX_ERROR_CHARACTERS]
+        message = (found[1] if found else report).strip()[:MAX_ERROR_CHARACTERS]
+        message = PYTHON_PREFIX.sub("", message)
         if is_late := self._is_late():
             message = f"It ran for more than {request['seconds']:g} s."
         if "serde::serialize" in message:
-            message = f"Only values that JSON can hold can be returned. {message}"
+            message = f"Only values that JSON can hold can leave a script. {message}"
         line, column = self._place(report, request.get("function"))
         where = f"{path}, line {line}, column {column}" if line else path
         return {"error": f"{where}: {message}", "line": line, "column": column, "is_late": is_late}

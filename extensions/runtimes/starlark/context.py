@@ -17,7 +17,7 @@ from tools.models import Call
 
 script_log = logging.getLogger("extensions.log")
 
-# By the prelude's name for each question, the permission that it needs.
+# By each question that child.py can ask, the permission that it needs.
 QUESTIONS = {
     **dict.fromkeys(["get", "set", "add", "keys"], "storage:user"),
     **dict.fromkeys(["conversations", "messages"], "chat:read"),
@@ -66,8 +66,6 @@ class Context:
         self._asked += 1
         if self._asked > MAX_QUESTIONS:
             raise TooLarge(f"One call may use ctx {MAX_QUESTIONS} times.")
-        if question not in QUESTIONS:
-            raise Invalid("ctx has no such function.")
         if permission := QUESTIONS[question]:
             self.installed.require(permission)
         try:

@@ -87,7 +87,7 @@ def targets_of(manifest: Manifest) -> list[str]:
 
 
 def try_out(package: Package, user_id: UUID, target: str, argument: JsonObject) -> Trial:
-    """`target` is a tool's name or an event's. Raise Invalid if it is neither, or the argument does not fit."""
+    """Raise Invalid if `target` names no tool or event, or the argument does not fit it."""
     manifest, trial = package.manifest, Trial()
     extension = Extension.objects.filter(slug=manifest.id, owner=None).first() or Extension(slug=manifest.id)
     preference = Preference.objects.filter(extension=extension, user=user_id).first() or Preference()

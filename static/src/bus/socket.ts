@@ -29,9 +29,9 @@ export function onConnect(catchUp: () => void): void {
 }
 
 /** As `onConnect`, for state that the page arrived with and that only an outage outdates. */
-export function onReconnect(catchUp: () => void): void {
+export function onReconnect(catchUp: () => void): () => void {
   let previous = connection.peek();
-  connection.subscribe((state) => {
+  return connection.subscribe((state) => {
     if (previous === "lost" && state === "open") catchUp();
     previous = state;
   });
@@ -58,6 +58,13 @@ export function connect(): void {
     retryTimer = setTimeout(connect, retryMs * (0.5 + Math.random()));
     retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
   };
+}
+
+/** For signing out: the server's closing of the socket would overtake the form's navigation. */
+export function disconnect(): void {
+  if (!socket) return;
+  socket.onclose = null;
+  socket.close();
 }
 
 addEventListener("online", connect);

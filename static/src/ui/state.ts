@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 
-export type SettingsTab = "general" | "tokens" | "providers";
+export type SettingsTab = "general" | "extensions" | "tokens" | "providers";
 
 /** The open tab of the settings dialog; null while it is closed. */
 export const settingsTab = signal<SettingsTab | null>(null);
@@ -18,5 +18,7 @@ export const touchOnly = matchMedia("(pointer: coarse)");
 
 export function focusComposer(): void {
   // On a phone this would raise the keyboard over what the person came to read.
-  if (!touchOnly.matches) document.getElementById("composer")?.focus();
+  if (touchOnly.matches) return;
+  const boxes = [...document.querySelectorAll<HTMLElement>(".composer textarea")];
+  boxes.find((box) => box.offsetParent)?.focus();
 }

@@ -1,14 +1,18 @@
 import { useSignal } from "@preact/signals";
 import { ChevronRight, Clock, Info } from "lucide";
+import { useContext, useEffect } from "preact/hooks";
 import { connection, events } from "../../bus/socket";
 import { hasEnded } from "../../chat/merge";
 import { type LiveMessage, stop } from "../../chat/messages";
 import { findModel, selectedModel } from "../../chat/models";
 import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
+import { announceShown } from "../../chat/statements";
 import { toast } from "../../core/toasts";
 import type { Message, Part } from "../../core/types";
+import { toolsOffered } from "../../extensions/offer";
 import { Markdown } from "../../markdown/Markdown";
-import { formatUsage } from "../format";
+import { Injected, InPanel } from "../extensions/Region";
+import { formatTokens } from "../format";
 import { focusComposer } from "../state";
 import { CopyButton } from "../widgets/CopyButton";
 import { Icon } from "../widgets/Icon";
@@ -23,6 +27,8 @@ interface Props {
 
 export function MessageView({ live, last, queued }: Props) {
   const message = live.shown.value;
+  const inPanel = useContext(InPanel);
+  useEffect(() => (message && !inPanel ? announceShown(message) : undefined), [message?.status]);
   if (!message) return null;
   const { id, role, status } = message;
   return (
@@ -39,6 +45,7 @@ export function MessageView({ live, last, queued }: Props) {
       ) : (
         <Answer message={message} last={last} queued={queued} />
       )}
+      <Injected region="message" messageId={id} />
     </article>
   );
 }
@@ -150,10 +157,11 @@ function whyItEnded({ status, finish_reason, parts }: Message): string | null {
 
 /** Only the last answer can be retried, since a retry leaves whatever followed on another branch. */
 function Ending({ message, last }: { message: Message; last: boolean }) {
-  const retry = () => {
+  const retry = async () => {
+    focusComposer();
+    await toolsOffered();
     const request = { message_id: message.id, model: selectedModel.value?.id };
     if (!events.emit("chat.message.retry", request)) toast("The server could not be reached.");
-    focusComposer();
   };
   const button = last && <RetryButton onClick={retry} />;
   if (message.status === "failed") {
@@ -171,13 +179,11 @@ function Ending({ message, last }: { message: Message; last: boolean }) {
 }
 
 function Details({ message: { content, model, usage } }: { message: Message }) {
-  const facts = [findModel(model)?.name ?? model, ...(usage ? formatUsage(usage) : [])];
+  const facts = [findModel(model)?.name ?? model, usage && formatTokens(usage)];
   return (
     <div class="message-details">
       {content && <CopyButton label="Copy answer" text={() => content} />}
-      <span title="The model, tokens read and written, and cost">
-        {facts.filter(Boolean).join(" · ")}
-      </span>
+      <span>{facts.filter(Boolean).join(" · ")}</span>
     </div>
   );
 }
