@@ -10,6 +10,7 @@ from typing import Any
 from chat.turn import actions
 from chat.turn.origin import Origin
 from extensions.errors import MissingPermission
+from extensions.events import check_publishable
 from extensions.permissions import allows_event
 from extensions.runtimes.sidecar import results, tokens
 from switchboard.accounts.auth import Caller
@@ -31,15 +32,14 @@ HEARD = ("chat.*", "user.presence")
 
 async def publish(token: tokens.Token, frame: Frame, sender: str | None = None) -> None:
     installed = await tokens.holder_of(token)
-    event, is_shared = frame.event, routes.direction_of(frame.event) == "both"
+    event = frame.event
     if event.startswith("tool.result."):
         return await results.deliver(token, event.removeprefix("tool.result."), frame.data)
-    if not is_shared and event != "chat.message.send":
-        raise Forbidden(f"A sidecar cannot publish {event}.")
+    if event != "chat.message.send":
+        check_publishable(installed.manifest, event, frame.data)
+        return await bus.publish(bus.user_topic(token.user_id), bus.event(event, frame.data, sender=sender))
     if not allows_event(installed.manifest.permissions, event):
         raise MissingPermission(installed.manifest.id, f"events:{event}")
-    if is_shared:
-        return await bus.publish(bus.user_topic(token.user_id), bus.event(event, frame.data, sender=sender))
     installed.require("chat:send")
     message = validated(SendFrame, frame.data)
     await actions.send(Origin(Caller(token.user_id)), message.conversation_id, message)

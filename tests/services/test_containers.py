@@ -10,19 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.extensions.sidecar.support import ACT, offered, result_of, use
+from tests.extensions.sidecar.support import ACT, offered, result_of, use, user_of_own_server
 from tests.services.programs import find_program
-from tests.support.client import Client
-from tests.support.packages import write_package
 from tests.support.server import eventually
 from tests.support.system import apt_install
 
 IMAGE = "localhost/boxed:1"
 PYTHON = Path("/usr/bin/python3")
 LIMITS = {"memory_mb": 96, "cpus": 0.5, "processes": 32}
-# For a machine that is itself a container: it has no systemd, and cannot raise these limits.
+# For a machine that is itself a container: it has no systemd or bridge, and cannot raise these limits.
 CONTAINERS_CONF = """
 [containers]
+netns = "slirp4netns"
 default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
 [engine]
 cgroup_manager = "cgroupfs"
@@ -54,6 +53,7 @@ def write_root(path):
 def podman(tmp_path_factory):
     """A wrapper for the real one, with the image imported."""
     folder = tmp_path_factory.mktemp("podman")
+    find_program("slirp4netns", "slirp4netns")
     (folder / "containers.conf").write_text(CONTAINERS_CONF)
     command = [
         *("env", f"CONTAINERS_CONF={folder}/containers.conf", find_program("podman", "podman")),
@@ -72,16 +72,12 @@ def podman(tmp_path_factory):
 
 
 @pytest.fixture
-def boxed(podman, new_server, model, tmp_path):
-    """A server that runs the image with no network, and a user of it."""
+def boxed(request, podman, new_server, model):
+    """A server that runs the image, by default with no network, and a user of it."""
+    container = LIMITS | {"network": getattr(request, "param", False)}
     server = new_server(SWITCHBOARD_CONTAINER_ENGINE=str(podman))
-    fields = {"tier": "sidecar", "entry": IMAGE, "container": LIMITS | {"network": False}, "tools": [ACT]}
-    server.run("install_extension", write_package(tmp_path, **fields))
-    server.run(
-        "add_provider", "own", "--kind", "openai", "--base-url", model.url, "--key-env", "K", K=model.key
-    )
-    model.id = "own/scripted"
-    with Client(server.url, server.run("create_token", "ada", "--create-user").stdout.strip()) as user:
+    fields = {"tier": "sidecar", "entry": IMAGE, "container": container, "tools": [ACT]}
+    with user_of_own_server(server, model, **fields) as user:
         eventually(lambda: "act" in offered(user, model), 60)
         yield server, user
 
@@ -107,6 +103,14 @@ def test_an_image_runs_unprivileged_and_calls_back_without_a_network(podman, box
     limits = [container["HostConfig"][name] for name in ("Memory", "NanoCpus", "PidsLimit")]
     assert limits == [96 << 20, 500_000_000, 32]
     assert "whsec_" not in " ".join(container["Config"]["CreateCommand"])
+
+
+@pytest.mark.parametrize("boxed", [True], indirect=True)
+def test_one_with_a_network_is_reached_on_a_port_that_only_loopback_has(podman, boxed, model):
+    _, user = boxed
+
+    assert len(result_of(use(user, model, "act"))["interfaces"]) > 1
+    assert "-> 127.0.0.1:" in output_of(podman, "port", *containers(podman))
 
 
 def test_one_that_outgrows_its_memory_is_an_error_and_comes_back(podman, boxed, model):

@@ -1,15 +1,16 @@
 """Calls a sidecar's tools as a user does: through a model, in a chat."""
 
 import json
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
 
 from extensions import governance
 from extensions.models import Extension
-from tests.support.client import ok
+from tests.support.client import Client, ok
 from tests.support.model import calls, says
+from tests.support.packages import write_package
 from tests.support.server import eventually
 
 PUPPET = Path(__file__).with_name("puppet.py")
@@ -19,6 +20,17 @@ SIDECAR = {"tier": "sidecar", "entry": "python main.py", "tools": [ACT]}
 
 def puppet_fields(**fields):
     return {**SIDECAR, "files": {"main.py": PUPPET.read_text()}, **fields}
+
+
+def user_of_own_server(server, model, **fields):
+    """Give a server that is not the shared one an extension, the model and a user."""
+    server.run("install_extension", write_package(server.folder, **fields))
+    provider = ["own", "--kind", "openai", "--base-url", model.url, "--key-env", "KEY"]
+    server.run("add_provider", *provider, KEY=model.key)
+    model.id = "own/scripted"
+    user = Client(server.url, server.run("create_token", "ada", "--create-user").stdout.strip())
+    eventually(lambda: model.id in user.get("models").text)
+    return closing(user)
 
 
 def call_in(answer):

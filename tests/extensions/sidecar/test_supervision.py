@@ -21,11 +21,11 @@ from tests.extensions.sidecar.support import (
     result_of,
     trouble_of,
     use,
+    user_of_own_server,
     wait_until_gone,
 )
 from tests.services.programs import running
-from tests.support.client import Client, ok, signed_in
-from tests.support.packages import write_package
+from tests.support.client import ok, signed_in
 from tests.support.server import eventually, free_port
 
 
@@ -134,25 +134,19 @@ def test_nothing_of_it_is_left_after(user, model, puppet, change):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_it_ends_with_the_server_and_starts_with_it(new_server, model, tmp_path, how):
+def test_it_ends_with_the_server_and_starts_with_it(new_server, model, how):
     server = new_server()
-    server.run("install_extension", write_package(tmp_path, **puppet_fields()))
-    server.run(
-        "add_provider", "own", "--kind", "openai", "--base-url", model.url, "--key-env", "K", K=model.key
-    )
-    model.id = "own/scripted"
-    user = Client(server.url, server.run("create_token", "ada", "--create-user").stdout.strip())
-    folder = Path(echo(user, model)["folder"])
-    pids = result_of(use(user, model, "act", do="dig in"))
+    with user_of_own_server(server, model, **puppet_fields()) as user:
+        folder = Path(echo(user, model)["folder"])
+        pids = result_of(use(user, model, "act", do="dig in"))
 
-    server.stop(how)
+        server.stop(how)
 
-    wait_until_gone(*pids)
-    assert not folder.exists()
-    assert "Traceback" not in server.log
-    server.start()
-    assert echo(user, model)["pid"] not in pids
-    user.close()
+        wait_until_gone(*pids)
+        assert not folder.exists()
+        assert "Traceback" not in server.log
+        server.start()
+        assert echo(user, model)["pid"] not in pids
 
 
 def test_one_at_a_url_takes_the_secret_that_the_admin_is_shown(server, admin, user, model, puppet):

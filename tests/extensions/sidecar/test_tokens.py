@@ -94,7 +94,7 @@ def test_every_other_route_is_closed_even_to_an_admins_greedy_sidecar(server, ad
         "tool.offer",
         "chat.message.received",
         "user.presence",
-        "a.b",
+        "error",
     ):
         assert refusal(publish(sidecar, event)) == (403, "forbidden")
         socket.send(event)
@@ -197,12 +197,14 @@ def test_a_slow_call_fails_as_soon_as_its_sidecar_dies(user, model, puppet, slow
 
 
 def test_declared_events_travel_both_ways_for_that_user_alone(user, stranger, model, puppet, holding):
-    puppet(permissions=["events:cluster.alert.disk"])
+    puppet(permissions=["events:cluster.alert.disk", "events:index.*"])
     sidecar = holding(echo(user, model)["token"])
     tab, other, socket = user.socket(), stranger.socket(), sidecar.socket()
 
     ok(publish(sidecar, "cluster.alert.disk", node=3))
     assert tab.expect("cluster.alert.disk") == {"node": 3}
+    ok(publish(sidecar, "index.rebuilt", files=2))
+    assert tab.expect("index.rebuilt") == {"files": 2}
     assert refusal(publish(sidecar, "cluster.alert.cpu")) == (403, "missing_permission")
     tab.ending(tab.ask("Private"))
     tab.send("cluster.alert.cpu")
