@@ -85,6 +85,11 @@ def _of_script(manifest: Manifest) -> Iterator[str]:
                 yield "Can change or block answers, which then appear whole instead of word by word"
         if not pattern.startswith("chat."):
             yield f"{'Hears' if hook.is_async else 'Can change or block'} the events {pattern}"
+    for app in filter(None, (tool.app for tool in manifest.tools)):
+        yield "Shows its own pages in the chat, in a sandboxed frame, which can leak what it shows"
+        yield from (f"Its pages reach {domain}" for domains in app.csp.values() for domain in domains)
+    if manifest.mcp.oauth:
+        yield "Has you sign in to its service, and then acts as you there"
     if manifest.tools:
         yield "Its tools see what the model passes them, and can influence it"
 

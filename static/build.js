@@ -90,7 +90,10 @@ function removeSuperseded(previous) {
 
 // What the page loads on demand is built first, since the page needs its names.
 const onDemand = [
-  ...(await bundle({ highlight: "static/src/markdown/lazy/highlight.ts" })),
+  ...(await bundle({
+    highlight: "static/src/markdown/lazy/highlight.ts",
+    apps: "static/src/apps/bridge.ts",
+  })),
   ...(await bundle(
     {
       worker: "static/src/extensions/worker/main.ts",

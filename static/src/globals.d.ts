@@ -1,2 +1,5 @@
 // Filled in by static/build.js.
-declare const LAZY_ASSETS: Record<"highlight.js" | "worker.js" | "worker-dom.js", string>;
+declare const LAZY_ASSETS: Record<
+  "highlight.js" | "apps.js" | "worker.js" | "worker-dom.js",
+  string
+>;

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import nullcontext
 
 import pytest
+from playwright.sync_api import expect
 
 from extensions.models import Extension
+from tests.browser.conftest import browser, new_tab, tab  # noqa: F401
 from tests.support.client import ok
 from tests.support.mcp import Remote, add_server, call, offered
 from tests.support.model import calls, says
@@ -89,3 +92,18 @@ def test_mcp_server_time(admin, user, model):
     zones = {"source_timezone": "UTC", "target_timezone": "Asia/Tokyo"}
     assert "T21:00:00+09:00" in call(user, model, "convert_time", time="12:00", **zones)["result"]
     assert call(user, model, "get_current_time", timezone="Nowhere")["is_error"]
+
+
+def test_the_official_app_renders_and_calls_its_tool(admin, tab):  # noqa: F811
+    add_server(admin, {"command": [*from_npm("server-basic-vanillajs", "2.0.3"), "--stdio"]})
+    tab.open().start("call get-time {}")
+    tab.button("Allow once").click()
+    tab.wait_until("complete")
+    app = tab.page.frame_locator(".mcp-app iframe")
+    shown = app.locator("#server-time")
+    expect(shown).to_have_text(first := tab.tool_result())
+
+    app.get_by_role("button", name="Get Server Time").click()
+    tab.button("Allow once").click()
+    expect(shown).not_to_have_text(first)
+    expect(shown).to_have_text(re.compile(r"^\d{4}-\d\d-\d\dT"))

@@ -48,6 +48,7 @@ export interface ToolCallPart {
   result: string | null;
   is_error: boolean;
   duration_ms: number | null;
+  app: { result: unknown } | null;
 }
 
 export type Part = TextPart | ToolCallPart;

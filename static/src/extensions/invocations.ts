@@ -12,11 +12,18 @@ interface Invocation {
   extension: string;
   tool: string;
   args: unknown;
+  from_app?: boolean;
 }
 
 export type Asked = Invocation & { id: string; callId: string };
 
-const waiting = new Map<string, { resolve(result: Data): void; reject(error: Error): void }>();
+interface Outcome {
+  result?: string;
+  app?: { result: unknown };
+  error?: string;
+}
+
+const waiting = new Map<string, { resolve(outcome: Outcome): void; reject(error: Error): void }>();
 
 /** The calls that wait for the user, oldest first. */
 export const asked = signal<Asked[]>([]);
@@ -31,6 +38,15 @@ export function parseResult(text: string): Data {
 
 export async function invoke(invocation: Invocation): Promise<Data> {
   await toolsOffered(invocation.extension);
+  return parseResult((await request(invocation)).result ?? "null");
+}
+
+/** An MCP app calls a tool of its own server, and gets the result as that server sent it. */
+export async function invokeFromApp(extension: string, tool: string, args: unknown) {
+  return (await request({ caller: extension, extension, tool, args, from_app: true })).app?.result;
+}
+
+function request(invocation: Invocation): Promise<Outcome> {
   return new Promise((resolve, reject) => {
     const id = newId();
     if (!events.emit("tool.invoke", { ...invocation, id }))
@@ -44,9 +60,9 @@ export function decide({ callId }: Asked, decision: Decision): void {
   asked.value = asked.value.filter((each) => each.callId !== callId);
 }
 
-function settle(id: string, result?: string, error?: string): void {
-  if (error === undefined) waiting.get(id)?.resolve(parseResult(result ?? "null"));
-  else waiting.get(id)?.reject(new Error(error));
+function settle(id: string, outcome: Outcome): void {
+  if (outcome.error === undefined) waiting.get(id)?.resolve(outcome);
+  else waiting.get(id)?.reject(new Error(outcome.error));
   waiting.delete(id);
   asked.value = asked.peek().filter((each) => each.id !== id);
 }
@@ -55,17 +71,14 @@ export function followInvocations(): void {
   events.on<Asked>("tool.approval", (call) => {
     asked.value = [...asked.value, call];
   });
-  events.on<{ id: string; result?: string; error?: string }>(
-    "tool.invoked",
-    ({ id, result, error }) => settle(id, result, error),
-  );
+  events.on<Outcome & { id: string }>("tool.invoked", (outcome) => settle(outcome.id, outcome));
   events.on<Refusal>("error", ({ event, id, message }) => {
-    if (event === "tool.invoke" && id) settle(id, undefined, message);
+    if (event === "tool.invoke" && id) settle(id, { error: message });
   });
   connection.subscribe((state) => {
     if (state !== "lost") return;
     for (const id of waiting.keys())
-      settle(id, undefined, "The connection was lost. The tool may have run.");
+      settle(id, { error: "The connection was lost. The tool may have run." });
     asked.value = [];
   });
 }

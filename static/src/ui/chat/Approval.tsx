@@ -29,7 +29,7 @@ export const placeOf = (location: string | null) =>
   location === "browser" ? "in your browser" : "on the server";
 
 /** The buttons work once they have stood still for a moment. */
-function useArming() {
+export function useArming() {
   const buttons = useRef<HTMLDivElement>(null);
   const armed = useSignal(false);
   const last = useRef({ place: "", movedAt: 0 });

@@ -1,5 +1,6 @@
 import { Check, ChevronRight, CircleAlert, Plug } from "lucide";
 import { useContext } from "preact/hooks";
+import { AppView } from "../../apps/AppView";
 import { exposeReordering } from "../../core/text";
 import type { ToolCallPart } from "../../core/types";
 import { parseResult } from "../../extensions/invocations";
@@ -19,6 +20,7 @@ export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: b
   return (
     <>
       <Row call={call} />
+      <AppView call={call} />
       {result !== null && !is_error && (
         <Rendered
           subject={`tool ${extension}/${tool}`}
