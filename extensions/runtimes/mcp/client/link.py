@@ -19,6 +19,7 @@ from extensions.runtimes.mcp.client import oauth
 from extensions.runtimes.mcp.client.catalog import Catalog
 from extensions.runtimes.mcp.client.http import Http
 from extensions.runtimes.mcp.client.stdio import Stdio
+from extensions.runtimes.mcp.declared import TIMEOUT_SECONDS
 from extensions.runtimes.mcp.listings import Listing
 from switchboard.core import jsonio
 from switchboard.core.background import spawn
@@ -144,8 +145,8 @@ class Link:
             await asyncio.sleep(LISTING_GAP_SECONDS)
             await self._next_check()
             # A server that does one thing at a time cannot answer until its call ends.
-            if not self.calls:
-                deadline.reschedule(asyncio.get_running_loop().time() + LISTING_SECONDS)
+            patience = LISTING_SECONDS + (TIMEOUT_SECONDS if self.calls else 0)
+            deadline.reschedule(asyncio.get_running_loop().time() + patience)
 
     async def _next_check(self) -> None:
         while True:

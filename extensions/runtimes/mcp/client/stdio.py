@@ -65,6 +65,9 @@ class Stdio:
                 while line := await stdout.readline():
                     if message := _message_in(line):
                         await received.send(message)
+                    else:
+                        # Buffered lines are read without a pause, so a flood would hold up every stream.
+                        await asyncio.sleep(0.001)
             except ValueError:
                 self._loss = f"The command wrote a line of more than {MAX_MESSAGE_BYTES >> 20} MiB."
             else:
