@@ -71,6 +71,8 @@ class ToolCall:
     location: str | None = None
     status: CallStatus = CallStatus.PENDING
     decision: Decision | None = None
+    # By an admin's rule, so no decision outlasts this call.
+    always_asks: bool = False
     result: str | None = None
     is_error: bool = False
     duration_ms: int | None = None
@@ -113,6 +115,7 @@ def part_json(part: Part) -> JsonObject:
         "arguments": arguments,
         "status": part.status,
         "decision": part.decision,
+        "always_asks": part.always_asks,
         "result": part.result,
         "is_error": part.is_error,
         "duration_ms": part.duration_ms,

@@ -76,10 +76,10 @@ class ExtensionCalls:
             outcome = {"error": str(error)}
         await self._send("tool.invoked", {"id": frame.id, **outcome})
 
-    async def _ask(self, call_id: str, frame: InvokeFrame) -> Decision:
+    async def _ask(self, call_id: str, frame: InvokeFrame, prompt: JsonObject) -> Decision:
         self._decisions[call_id] = decision = asyncio.Future[Decision]()
         try:
-            await self._send("tool.approval", {"callId": call_id, **frame.model_dump()})
+            await self._send("tool.approval", {"id": frame.id, **prompt})
             return await decision
         finally:
             self._decisions.pop(call_id, None)

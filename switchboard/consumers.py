@@ -18,7 +18,9 @@ from switchboard.core.endpoint import Consumer
 from switchboard.core.errors import Forbidden, Invalid, NotAuthenticated, SwitchboardError
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.shapes import validated
+from tools import outside
 from tools.bridge import Tab
+from tools.protocol import Decision
 
 logger = logging.getLogger(__name__)
 
@@ -105,9 +107,8 @@ class EventsConsumer(Consumer):
             attempt = validated(RetryFrame, data)
             await actions.retry(self._origin, attempt.message_id, attempt.model)
         elif event == "tool.decide":
-            decision = validated(DecisionFrame, data)
-            if not self._calls.take_decision(decision.call_id, decision.decision):
-                await actions.decide(self._origin, decision.call_id, decision.decision)
+            frame = validated(DecisionFrame, data)
+            await self._decide(frame.call_id, frame.decision)
         elif event == "tool.invoke":
             await self._calls.start(validated(InvokeFrame, data))
         elif event == "tool.offer":
@@ -122,6 +123,13 @@ class EventsConsumer(Consumer):
             raise Forbidden(f"Only the server sends {event}.")
         else:
             raise Invalid(f"{event} is not an event that the server takes.")
+
+    async def _decide(self, call_id: UUID, decision: Decision) -> None:
+        if not (
+            self._calls.take_decision(call_id, decision)
+            or await outside.take_decision(self._caller, call_id, decision)
+        ):
+            await actions.decide(self._origin, call_id, decision)
 
     async def _offer(self, offered: list[OfferedTool]) -> None:
         names = {(tool.extension, tool.name) for tool in offered}

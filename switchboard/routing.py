@@ -8,7 +8,7 @@ from chat.api import completions, turns
 from chat.gateway import routing as gateway
 from extensions.api import connections
 from extensions.runtimes.mcp.api import AddMcpServers
-from switchboard import callbacks
+from switchboard import callbacks, mcp_server
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.consumers import EventsConsumer
 
@@ -25,7 +25,7 @@ ENDPOINTS: list[type[ApiEndpoint[Any]]] = [
 
 sockets = [path("ws/events", EventsConsumer.as_asgi())]
 sidecar_socket = callbacks.SidecarSocket.as_asgi()
-any_method = gateway.urlpatterns
+any_method = [*gateway.urlpatterns, path("mcp", mcp_server.application)]  # type: ignore[arg-type]
 posts = [endpoint.as_route() for endpoint in ENDPOINTS]
 
 

@@ -12,6 +12,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("chat.api.providers")),
     path("", include("extensions.api.personal")),
     path("", include("extensions.api.admin")),
+    path("", include("extensions.api.tools")),
     path("schema", SpectacularAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api_docs"),
 ]

@@ -2,40 +2,56 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from uuid import UUID
 
-from switchboard.core import db
-from tools import ledger, router, schemas
+from switchboard.core import db, jsonio
+from tools import ledger, router, rules, schemas
 from tools.models import Call, Outcome
 from tools.protocol import CallStatus, Decision, Invocation, Output, Tool, ToolError
 
 APPROVAL_SECONDS = 300
 
+# Takes what the prompt shows.
+Ask = Callable[[jsonio.JsonObject], Awaitable[Decision]]
+
 
 async def call_tool(
-    tool: Tool, invocation: Invocation, *, caller: str, ask: Callable[[], Awaitable[Decision]]
+    tool: Tool, invocation: Invocation, *, caller: str, ask: Ask, token_id: UUID | None = None
 ) -> Output:
     """Checked, approved and recorded as a model's call is. Every failure is a ToolError."""
-    declaration = tool.declaration
+    declaration, current = tool.declaration, await rules.current()
+    _refuse_if_forbidden(tool, current)
     schemas.check_arguments(declaration.parameters, invocation.args)
     call = ledger.new_call(invocation.id, invocation.user_id, tool)
-    call.caller, call.status = caller, CallStatus.APPROVED
-    if declaration.needs_approval:
-        grants = await db.read(ledger.grants_for, invocation.user_id, None)
+    call.caller, call.token_id, call.status = caller, token_id, CallStatus.APPROVED
+    call.arguments = current.for_audit(jsonio.dumps(invocation.args))
+    always_asks = current.always_asks(declaration)
+    if current.asks(declaration):
+        grants = {} if always_asks else await db.read(ledger.grants_for, invocation.user_id, None)
         call.decision = grants.get((declaration.release, declaration.name), "")
         call.status = CallStatus.APPROVED if call.decision else CallStatus.PENDING
     try:
         await db.write(ledger.record, [call])
         if call.status == CallStatus.PENDING:
-            await _get_approval(call, ask)
+            prompt = {name: getattr(call, name) for name in ("caller", "extension", "tool", "location")}
+            await _get_approval(
+                call,
+                ask({**prompt, "callId": invocation.id, "args": invocation.args, "always_asks": always_asks}),
+            )
         return await _run(tool, invocation)
     except BaseException:
         db.write(ledger.abandon, [invocation.id])
         raise
 
 
-async def _get_approval(call: Call, ask: Callable[[], Awaitable[Decision]]) -> None:
+def _refuse_if_forbidden(tool: Tool, current: rules.Rules) -> None:
+    if current.forbids(tool.declaration):
+        raise ToolError("An admin has forbidden this tool.")
+
+
+async def _get_approval(call: Call, asking: Awaitable[Decision]) -> None:
     try:
-        decision = await asyncio.wait_for(ask(), APPROVAL_SECONDS)
+        decision = await asyncio.wait_for(asking, APPROVAL_SECONDS)
     except TimeoutError:
         raise ToolError("The user did not decide in time, so the call did not run.") from None
     # There is no chat for a decision to last through.
@@ -45,9 +61,17 @@ async def _get_approval(call: Call, ask: Callable[[], Awaitable[Decision]]) -> N
 
 
 async def _run(tool: Tool, invocation: Invocation) -> Output:
+    # Again, since the user may have taken minutes to decide.
+    _refuse_if_forbidden(tool, current := await rules.current())
     await db.write(ledger.start, invocation.id, tool.declaration.release)
     result = await router.run(tool, invocation)
-    await db.write(ledger.finish, invocation.id, result.outcome, result.duration_ms)
+    await db.write(
+        ledger.finish,
+        invocation.id,
+        result.outcome,
+        result.duration_ms,
+        current.for_audit(result.output.text),
+    )
     if result.outcome == Outcome.ERROR:
         raise ToolError(result.output.text)
     return result.output

@@ -63,7 +63,7 @@ def decide(call: Call, decision: Decision) -> None:
         moved = pending.update(status=CallStatus.APPROVED, decision=decision)
     if not moved:
         raise Conflict("This call no longer awaits a decision.")
-    if decision in (Decision.CHAT, Decision.ALWAYS):
+    if call.user_id and decision in (Decision.CHAT, Decision.ALWAYS):
         chat = call.conversation_id if decision == Decision.CHAT else None
         Grant.objects.create(user_id=call.user_id, release=call.release, tool=call.tool, conversation_id=chat)
 
@@ -74,9 +74,9 @@ def start(call_id: str, release: str) -> bool:
     return bool(approved.update(status=CallStatus.RUNNING, started_at=timezone.now()))
 
 
-def finish(call_id: str, outcome: Outcome, duration_ms: int | None) -> None:
+def finish(call_id: str, outcome: Outcome, duration_ms: int | None, result: str) -> None:
     unfinished = Call.objects.filter(pk=call_id).exclude(status=CallStatus.DONE)
-    unfinished.update(status=CallStatus.DONE, outcome=outcome, duration_ms=duration_ms)
+    unfinished.update(status=CallStatus.DONE, outcome=outcome, duration_ms=duration_ms, result=result)
 
 
 def abandon(call_ids: Collection[str]) -> set[str]:

@@ -11,6 +11,7 @@ from tools.ledger import Grants
 from tools.models import Outcome
 from tools.names import names_for
 from tools.protocol import Decision, Invocation, Output, Tool, ToolError, ToolSpec
+from tools.rules import Rules
 
 logger = logging.getLogger(__name__)
 
@@ -20,8 +21,11 @@ MAX_RESULT_CHARACTERS = 100_000
 class Toolbox:
     """The tools that one user has for one turn."""
 
-    def __init__(self, tools: Sequence[Tool], grants: Grants) -> None:
-        self._by_name = dict(zip(names_for([tool.declaration for tool in tools]), tools, strict=True))
+    def __init__(self, tools: Sequence[Tool], grants: Grants, rules: Rules) -> None:
+        # Named before the rules apply, so that a new rule cannot give one tool's name to another mid-turn.
+        named = zip(names_for([tool.declaration for tool in tools]), tools, strict=True)
+        self._by_name = {name: tool for name, tool in named if not rules.forbids(tool.declaration)}
+        self.rules = rules
         self._grants = grants
         self.specs = [
             ToolSpec(name, tool.declaration.description, tool.declaration.wire_parameters)
@@ -43,6 +47,8 @@ class Toolbox:
         return None
 
     def standing_decision(self, tool: Tool) -> Decision | None:
+        if self.rules.always_asks(tool.declaration):
+            return None
         return self._grants.get((tool.declaration.release, tool.declaration.name))
 
 

@@ -20,9 +20,11 @@ from switchboard.core.rest import MAX_PAGE_SIZE, PAGE_SIZE, Pagination, page_of
 
 
 class ConversationSerializer(serializers.ModelSerializer[Conversation]):
+    tools_off = serializers.ListField(child=serializers.CharField(), read_only=True)
+
     class Meta:
         model = Conversation
-        fields = ["id", "title", "system_prompt", "model", "created_at", "updated_at"]
+        fields = ["id", "title", "system_prompt", "tools_off", "model", "created_at", "updated_at"]
         read_only_fields = ["model", "created_at", "updated_at"]
         extra_kwargs = {"system_prompt": {"max_length": MAX_TEXT_CHARACTERS, "trim_whitespace": False}}
 
@@ -33,6 +35,14 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
         # Only these columns: saving the whole row could undo a message that arrived meanwhile.
         Conversation.objects.filter(pk=instance.pk).update(**validated_data)
         return conversation_for(instance.user_id, instance.pk)
+
+
+class ToolChoice(serializers.Serializer[None]):
+    tools_off = serializers.ListField(
+        child=serializers.CharField(max_length=300),
+        max_length=2000,
+        help_text="Extensions' ids, and EXTENSION/TOOL.",
+    )
 
 
 class MessageQuery(serializers.Serializer[None]):
@@ -102,6 +112,24 @@ class Messages(APIView):
         return Response(page_of([message.as_json() for message in messages], str(cursor) if cursor else None))
 
 
+class ConversationTools(APIView):
+    """A route of its own, because the conversation's is open to extensions."""
+
+    @extend_schema(
+        request=ToolChoice,
+        responses=ConversationSerializer,
+        description="Choose the tools that this chat may not use.",
+    )
+    def put(self, request: Request, id: UUID) -> Response:
+        choice = ToolChoice(data=request.data)
+        choice.is_valid(raise_exception=True)
+        changed = ConversationSerializer().update(
+            conversation_for(user_of(request).pk, id), choice.validated_data
+        )
+        _tell_tabs(request, "chat.conversation.updated", changed.as_json())
+        return Response(changed.as_json())
+
+
 class Usage(APIView):
     @extend_schema(responses=shapes.ConversationUsage)
     def get(self, request: Request, id: UUID) -> Response:
@@ -129,5 +157,6 @@ urlpatterns = [
     path("conversations/<uuid:id>", ConversationDetail.as_view()),
     path("conversations/<uuid:id>/messages", Messages.as_view()),
     path("conversations/<uuid:id>/usage", Usage.as_view()),
+    path("conversations/<uuid:id>/tools", ConversationTools.as_view()),
     path("messages/<uuid:id>", MessageDetail.as_view()),
 ]

@@ -31,6 +31,7 @@ class ToolCallPart(BaseModel):
     arguments: JsonObject | str
     status: CallStatus
     decision: Decision | None
+    always_asks: bool
     result: str | None
     is_error: bool
     duration_ms: int | None

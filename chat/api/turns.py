@@ -14,6 +14,7 @@ from chat.turn.origin import Origin
 from chat.turn.requests import NewAttempt, NewDecision, NewMessage
 from switchboard.accounts.auth import Caller
 from switchboard.accounts.endpoint import ApiEndpoint
+from tools import outside
 
 
 class TurnRequest(BaseModel):
@@ -79,10 +80,18 @@ class Stop(TurnEndpoint[TurnRequest]):
 
 
 class Decide(TurnEndpoint[DecisionRequest]):
-    """Allow or deny a pending tool call. The turn goes on once each call of its round is decided."""
+    """Allow or deny a pending tool call. The turn goes on once each call of its round is decided.
+
+    A call that came through /mcp belongs to no message, and is answered with `{id, decision}`.
+    """
 
     route = "tool-calls/<uuid:id>/decision"
     request_shape = DecisionRequest
+
+    async def respond(self, caller: Caller, request: DecisionRequest) -> Any:
+        if await outside.take_decision(caller, self.captured["id"], request.decision):
+            return {"id": self.captured["id"], "decision": request.decision}
+        return await super().respond(caller, request)
 
     async def act(self, origin: Origin, id: UUID, request: DecisionRequest) -> None:
         await actions.decide(origin, id, request.decision)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from chat.parts import Part, ToolCall, load_parts, part_json, visible_text
 from switchboard.core import jsonio
-from tools.protocol import CallStatus
+from tools.protocol import CallStatus, Declaration
 
 MAX_TEXT_CHARACTERS = 1_000_000
 
@@ -51,6 +51,8 @@ class Conversation(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
     title = models.CharField(max_length=200, blank=True)
     system_prompt = models.TextField(blank=True)
+    # What the user keeps from this chat: ids of whole extensions, and `EXTENSION/TOOL`.
+    tools_off = models.JSONField(default=list)
     # The model that was asked last.
     model = models.TextField(blank=True)
     # The end of the active branch.
@@ -64,11 +66,15 @@ class Conversation(models.Model):
     def __str__(self) -> str:
         return str(self.id)
 
+    def allows(self, tool: Declaration) -> bool:
+        return tool.extension not in self.tools_off and f"{tool.extension}/{tool.name}" not in self.tools_off
+
     def as_json(self) -> jsonio.JsonObject:
         return {
             "id": self.id,
             "title": self.title,
             "system_prompt": self.system_prompt,
+            "tools_off": self.tools_off,
             "model": self.model,
             "created_at": self.created_at,
             "updated_at": self.updated_at,

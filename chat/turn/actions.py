@@ -63,7 +63,7 @@ async def decide(origin: Origin, call_id: UUID, decision: Decision) -> None:
     await announce_state(user_id, answer)
     if answer.status == Status.STREAMING:
         question = await db.read(question_of, answer)
-        live.start(Turn(origin, answer.conversation.system_prompt, question, answer))
+        live.start(Turn(origin, answer.conversation, question, answer))
 
 
 @_outlives_its_caller
@@ -92,4 +92,4 @@ async def _begin(origin: Origin, exchange: exchanges.Exchange) -> None:
     }
     await Announcer(conversation.user_id, answer.pk).event("chat.message.accepted", accepted)
     if exchange.is_new:
-        live.start(Turn(origin, conversation.system_prompt, question, answer))
+        live.start(Turn(origin, conversation, question, answer))

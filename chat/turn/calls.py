@@ -12,7 +12,7 @@ from tools import ledger, router, schemas
 from tools.models import Call, Outcome
 from tools.protocol import CallStatus, Invocation, Tool, ToolError
 
-UNAVAILABLE = "This tool is no longer available: its tab has closed, or its extension has changed."
+UNAVAILABLE = "This tool is no longer available: its tab has closed, or it was changed or switched off."
 
 
 class Calls:
@@ -41,7 +41,8 @@ class Calls:
             call.settle(str(error), is_error=True)
         else:
             call.decision = self._toolbox.standing_decision(tool)
-            if call.decision or not tool.declaration.needs_approval:
+            call.always_asks = self._toolbox.rules.always_asks(tool.declaration)
+            if call.decision or not self._toolbox.rules.asks(tool.declaration):
                 call.status = CallStatus.APPROVED
         self._draft.add_call(call, self._record_of(call, tool) if tool else None)
 
@@ -66,7 +67,8 @@ class Calls:
             outcome = await self._invoke(call, tool)
         else:
             call.settle(UNAVAILABLE, is_error=True)
-        await self._draft.save(partial(ledger.finish, call.id, outcome, call.duration_ms))
+        result = self._toolbox.rules.for_audit(call.result or "")
+        await self._draft.save(partial(ledger.finish, call.id, outcome, call.duration_ms, result))
 
     async def _claim(self, call: ToolCall, tool: Tool) -> bool:
         call.status = CallStatus.RUNNING
@@ -86,6 +88,7 @@ class Calls:
     def _record_of(self, call: ToolCall, tool: Tool) -> Call:
         record = ledger.new_call(call.id, self._origin.caller.user_id, tool)
         record.conversation_id, record.message_id = self._draft.answer.conversation_id, self._draft.answer.pk
+        record.arguments = self._toolbox.rules.for_audit(call.arguments)
         record.status, record.decision = call.status, call.decision or ""
         record.outcome = Outcome.NOT_RUN if call.is_error else ""
         return record

@@ -8,7 +8,7 @@ from typing import assert_never
 from django.db import InterfaceError, OperationalError
 
 from chat import pipeline
-from chat.models import Message, Role, Status
+from chat.models import Conversation, Message, Role, Status
 from chat.parts import Reasoning, Text
 from chat.providers import catalog
 from chat.providers.types import (
@@ -31,8 +31,8 @@ from chat.turn.screenings import Screenings
 from extensions.registry import tools_for
 from switchboard.core import db
 from switchboard.core.errors import SwitchboardError
-from tools import ledger
-from tools.protocol import CallStatus
+from tools import ledger, rules
+from tools.protocol import CallStatus, Tool
 from tools.router import Toolbox
 
 logger = logging.getLogger(__name__)
@@ -44,10 +44,12 @@ STOPPED: Ending = (Status.STOPPED, None)
 
 
 class Turn:
-    def __init__(self, origin: Origin, system_prompt: str, question: Message, answer: Message) -> None:
+    def __init__(
+        self, origin: Origin, conversation: Conversation, question: Message, answer: Message
+    ) -> None:
         self._origin = origin
         self._user_id = origin.caller.user_id
-        self._system_prompt = system_prompt
+        self._conversation = conversation
         self._question = question
         self._announcer = Announcer(self._user_id, answer.pk)
         self.draft = Draft(answer, self._announcer)
@@ -91,7 +93,9 @@ class Turn:
         draft = self.draft
         history = await history_up_to(self._question, self._user_id)
         model = await catalog.resolve(self._user_id, draft.answer.model)
-        toolbox = await self._toolbox() if model.calls_tools else Toolbox([], {})
+        tools = await tools_for(self._user_id) if model.calls_tools else []
+        tools = [tool for tool in tools if self._conversation.allows(tool.declaration)]
+        toolbox = Toolbox(tools, {}, await rules.current())
         calls = Calls(draft, toolbox, self._origin)
         while True:
             if draft.round:
@@ -99,21 +103,25 @@ class Turn:
             if draft.round >= MAX_ROUNDS:
                 raise RoundLimit(MAX_ROUNDS)
             entries = [*history, *entries_of(Role.ASSISTANT, draft.parts())]
-            requests = await self._ask(model, Prompt(self._system_prompt, entries, toolbox.specs))
+            requests = await self._ask(
+                model, Prompt(self._conversation.system_prompt, entries, toolbox.specs)
+            )
             if not requests:
                 return Status.COMPLETE
             # A hook may have routed the turn.
             model = await catalog.resolve(self._user_id, draft.answer.model)
+            # Read now, since a rule or an approval may have changed while the model wrote.
+            toolbox = Toolbox(tools, await self._grants(tools), await rules.current())
+            calls = Calls(draft, toolbox, self._origin)
             for request in requests:
                 calls.admit(request, draft.round - 1)
             if draft.answer.calls(CallStatus.PENDING):
                 return Status.AWAITING_APPROVAL
 
-    async def _toolbox(self) -> Toolbox:
-        tools = await tools_for(self._user_id)
+    async def _grants(self, tools: list[Tool]) -> ledger.Grants:
         if not any(tool.declaration.needs_approval for tool in tools):
-            return Toolbox(tools, {})
-        return Toolbox(tools, await db.read(ledger.grants_for, self._user_id, self._question.conversation_id))
+            return {}
+        return await db.read(ledger.grants_for, self._user_id, self._conversation.pk)
 
     async def _ask(self, model: catalog.Model, prompt: Prompt) -> list[ToolRequested]:
         """Stream one round into the draft. Its calls count only if the round arrives whole."""

@@ -17,8 +17,8 @@ admin.site.register(User, UserAdmin)
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
-    list_display = ["name", "user", "prefix", "created_at", "revoked_at"]
-    readonly_fields = ["user", "prefix", "created_at", "revoked_at"]
+    list_display = ["name", "user", "prefix", "is_mcp_only", "created_at", "revoked_at"]
+    readonly_fields = ["user", "prefix", "is_mcp_only", "created_at", "revoked_at"]
     search_fields = ["name", "user__username", "prefix"]
     actions = ["revoke"]
 

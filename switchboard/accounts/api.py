@@ -33,7 +33,7 @@ class UserSerializer(serializers.ModelSerializer[User]):
 class TokenSerializer(serializers.ModelSerializer[ApiToken]):
     class Meta:
         model = ApiToken
-        fields = ["id", "name", "prefix", "created_at"]
+        fields = ["id", "name", "prefix", "is_mcp_only", "created_at"]
 
 
 class NewTokenSerializer(TokenSerializer):
@@ -64,7 +64,7 @@ class Tokens(generics.ListAPIView[ApiToken]):
     def post(self, request: Request) -> Response:
         form = TokenSerializer(data=request.data)
         form.is_valid(raise_exception=True)
-        record, secret = create_token(user_of(request), form.validated_data["name"])
+        record, secret = create_token(user_of(request), **form.validated_data)
         return Response({**TokenSerializer(record).data, "token": secret}, 201)
 
 

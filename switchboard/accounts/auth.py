@@ -44,9 +44,23 @@ async def authenticate(scope: Scope) -> Caller:
     if scope["type"] == "websocket":
         _require_own_origin(headers)
     if digest := _bearer_digest(headers.get(b"authorization", "")):
-        token = await _tokens.get(digest)
+        token = _whole(await _tokens.get(digest))
         return Caller(token.user_id, token_id=token.pk)
     return await db.read(_session_caller, scope)
+
+
+async def authenticate_for_mcp(scope: Scope) -> Caller:
+    """By a token of either kind, and never by a cookie."""
+    if not (digest := _bearer_digest(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))):
+        raise NotAuthenticated("Send an API token as 'Authorization: Bearer TOKEN'.")
+    token = await _tokens.get(digest)
+    return Caller(token.user_id, token_id=token.pk)
+
+
+def _whole(token: ApiToken) -> ApiToken:
+    if token.is_mcp_only:
+        raise Forbidden("This token is only for /mcp.")
+    return token
 
 
 def _bearer_digest(header: str) -> str | None:
@@ -81,7 +95,7 @@ class BearerAuthentication(authentication.BaseAuthentication):
         if user_id := getattr(request, "scope", {}).get(ACTING_FOR):
             return User.objects.get(pk=user_id), None
         if digest := _bearer_digest(request.headers.get("Authorization", "")):
-            token = live_token(digest)
+            token = _whole(live_token(digest))
             return token.user, token
         return None
 

@@ -20,6 +20,8 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=100)
     prefix = models.CharField(max_length=12, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    # For an outside agent, which with a whole token could approve its own calls by making another.
+    is_mcp_only = models.BooleanField("only for /mcp", default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     # The row outlives its revocation, so that past usage still names it.
     revoked_at = models.DateTimeField(null=True, editable=False)

@@ -14,10 +14,13 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def create_token(user: User, name: str) -> tuple[ApiToken, str]:
+def create_token(user: User, name: str, *, is_mcp_only: bool = False) -> tuple[ApiToken, str]:
     """Return the record and the token itself, which cannot be read again."""
     secret = f"sb-{secrets.token_urlsafe(32)}"
-    return user.tokens.create(name=name, prefix=secret[:9], digest=digest_of(secret)), secret
+    token = user.tokens.create(
+        name=name, prefix=secret[:9], digest=digest_of(secret), is_mcp_only=is_mcp_only
+    )
+    return token, secret
 
 
 @transaction.atomic

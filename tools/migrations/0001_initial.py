@@ -6,7 +6,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
@@ -15,47 +14,108 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Grant',
+            name="Grant",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('release', models.CharField(max_length=64)),
-                ('tool', models.CharField(max_length=128)),
-                ('conversation_id', models.UUIDField(null=True)),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("release", models.CharField(max_length=64)),
+                ("tool", models.CharField(max_length=128)),
+                ("conversation_id", models.UUIDField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Offer',
+            name="Offer",
             fields=[
-                ('connection', models.CharField(max_length=100, primary_key=True, serialize=False)),
-                ('process', models.UUIDField()),
-                ('tools', models.JSONField()),
-                ('offered_at', models.DateTimeField()),
-                ('expires_at', models.DateTimeField()),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("connection", models.CharField(max_length=100, primary_key=True, serialize=False)),
+                ("process", models.UUIDField()),
+                ("tools", models.JSONField()),
+                ("offered_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Call',
+            name="Call",
             fields=[
-                ('id', models.UUIDField(primary_key=True, serialize=False)),
-                ('conversation_id', models.UUIDField(null=True)),
-                ('message_id', models.UUIDField(null=True)),
-                ('caller', models.CharField(blank=True, max_length=100)),
-                ('extension', models.CharField(max_length=100)),
-                ('release', models.CharField(max_length=64)),
-                ('tool', models.CharField(max_length=128)),
-                ('location', models.CharField(max_length=20)),
-                ('status', models.CharField(choices=[('pending', 'Pending'), ('approved', 'Approved'), ('running', 'Running'), ('done', 'Done')], max_length=20)),
-                ('decision', models.CharField(blank=True, choices=[('once', 'Once'), ('chat', 'Chat'), ('always', 'Always'), ('deny', 'Deny')], max_length=20)),
-                ('outcome', models.CharField(blank=True, choices=[('ok', 'Ok'), ('error', 'Error'), ('denied', 'Denied'), ('not_run', 'Not Run'), ('unknown', 'Unknown')], max_length=20)),
-                ('duration_ms', models.IntegerField(null=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True, db_index=True)),
-                ('started_at', models.DateTimeField(null=True)),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("conversation_id", models.UUIDField(null=True)),
+                ("message_id", models.UUIDField(null=True)),
+                ("caller", models.CharField(blank=True, max_length=100)),
+                ("extension", models.CharField(max_length=100)),
+                ("release", models.CharField(max_length=64)),
+                ("tool", models.CharField(max_length=128)),
+                ("location", models.CharField(max_length=20)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "decision",
+                    models.CharField(
+                        blank=True,
+                        choices=[("once", "Once"), ("chat", "Chat"), ("always", "Always"), ("deny", "Deny")],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("ok", "Ok"),
+                            ("error", "Error"),
+                            ("denied", "Denied"),
+                            ("not_run", "Not Run"),
+                            ("unknown", "Unknown"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("duration_ms", models.IntegerField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                ("started_at", models.DateTimeField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('status', 'running')), fields=['user', 'release'], name='running')],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("status", "running")), fields=["user", "release"], name="running"
+                    )
+                ],
             },
         ),
     ]

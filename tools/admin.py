@@ -1,0 +1,126 @@
+import csv
+import io
+from collections.abc import AsyncIterator
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+
+from tools.models import AuditPolicy, Call, Rule
+
+COLUMNS = [
+    "created_at",
+    "user__username",
+    "caller",
+    "extension",
+    "tool",
+    "location",
+    "decision",
+    "status",
+    "outcome",
+    "duration_ms",
+    "conversation_id",
+    "id",
+    "arguments",
+    "result",
+]
+ROWS_AT_ONCE = 1000
+
+
+def _as_cell(value: object) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = "" if value is None else str(value)
+    return (
+        f"'{text}"
+        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+        else text
+    )
+
+
+async def _csv(calls: QuerySet[Call]) -> AsyncIterator[str]:
+    buffer = io.StringIO()
+    # Without the mark, Excel does not read it as UTF-8.
+    buffer.write("\ufeff")
+    writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
+    writer.writerow(column.partition("__")[0] for column in COLUMNS)
+    async for row in calls.values(*COLUMNS).aiterator(ROWS_AT_ONCE):
+        writer.writerow(_as_cell(row[column]) for column in COLUMNS)
+        if buffer.tell() > 1 << 16:
+            yield buffer.getvalue()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue()
+
+
+@admin.register(Call)
+class CallAdmin(admin.ModelAdmin[Call]):
+    list_display = [
+        "created_at",
+        "user",
+        "called_by",
+        "extension",
+        "tool",
+        "location",
+        "decision",
+        "ended",
+        "duration_ms",
+    ]
+    list_filter = ["created_at", "outcome", "decision", "location", "extension"]
+    list_select_related = ["user"]
+    search_fields = ["=user__username", "=tool", "=extension", "=caller"]
+    search_help_text = "The whole name of a user, a tool, an extension or a caller."
+    ordering = ["-created_at"]
+    show_full_result_count = False
+    change_list_template = "admin/tools/calls.html"
+
+    @admin.display
+    def called_by(self, call: Call) -> str:
+        return call.caller or "The model"
+
+    @admin.display(description="outcome")
+    def ended(self, call: Call) -> str:
+        return call.get_outcome_display() or call.get_status_display()
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("export", self.admin_site.admin_view(self.export), name="tools_call_export"),
+            *super().get_urls(),
+        ]
+
+    def export(self, request: HttpRequest) -> StreamingHttpResponse:
+        """Every call that the list's filters match."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        calls = self.get_changelist_instance(request).get_queryset(request)
+        headers = {"Content-Disposition": 'attachment; filename="tool-calls.csv"'}
+        return StreamingHttpResponse(_csv(calls), content_type="text/csv; charset=utf-8", headers=headers)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Call | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Call | None = None) -> bool:
+        return False
+
+
+@admin.register(Rule)
+class RuleAdmin(admin.ModelAdmin[Rule]):
+    list_display = ["__str__", "effect"]
+
+
+@admin.register(AuditPolicy)
+class AuditPolicyAdmin(admin.ModelAdmin[AuditPolicy]):
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:tools_auditpolicy_change", AuditPolicy.objects.get_or_create(pk=1)[0].pk)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: AuditPolicy | None = None) -> bool:
+        return False
