@@ -6,6 +6,7 @@ import { followModels } from "./chat/models";
 import { followOutbox } from "./chat/outbox";
 import { followScreen } from "./chat/statements";
 import { followThread } from "./chat/thread";
+import { followProgress } from "./chat/tools";
 import { loadExtensions } from "./extensions/loader";
 import { App } from "./ui/App";
 
@@ -16,5 +17,6 @@ followThread();
 followModels();
 followOutbox();
 followScreen();
+followProgress();
 render(<App />, document.getElementById("app") as HTMLElement);
 loadExtensions();

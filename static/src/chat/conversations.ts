@@ -60,6 +60,10 @@ export async function setSystemPrompt(id: string | null, text: string): Promise<
   else saveNewChatPrompt(text);
 }
 
+export async function setToolsOff(id: string, tools_off: string[]): Promise<void> {
+  store(await api<Conversation>("PUT", `/conversations/${id}/tools`, { tools_off }));
+}
+
 export async function deleteConversation(id: string): Promise<void> {
   await api("DELETE", `/conversations/${id}`);
   remove(id);

@@ -25,3 +25,6 @@ export function addToDraft(chat: string | null, text: string): void {
 
 export const newChatPrompt = () => read("draft:system-prompt");
 export const saveNewChatPrompt = (text: string) => write("draft:system-prompt", text);
+
+export const newChatToolsOff = (): string[] => JSON.parse(read("draft:tools-off") || "[]");
+export const saveNewChatToolsOff = (off: string[]) => write("draft:tools-off", JSON.stringify(off));

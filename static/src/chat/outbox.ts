@@ -14,8 +14,16 @@ import { toast } from "../core/toasts";
 import type { Accepted, Refusal } from "../core/types";
 import { runHooks } from "../extensions/hooks";
 import { hooksLoaded, toolsOffered } from "../extensions/offer";
-import { createConversation } from "./conversations";
-import { addToDraft, draftOf, newChatPrompt, saveDraft, saveNewChatPrompt } from "./drafts";
+import { createConversation, setToolsOff } from "./conversations";
+import {
+  addToDraft,
+  draftOf,
+  newChatPrompt,
+  newChatToolsOff,
+  saveDraft,
+  saveNewChatPrompt,
+  saveNewChatToolsOff,
+} from "./drafts";
 import { openStarted } from "./thread";
 
 const RESEND_MS = 10_000;
@@ -26,8 +34,9 @@ export interface Unsent {
   model: string;
   /** Where it is shown: null until a new chat's first message is accepted. */
   chat: string | null;
-  /** Of a new chat. It takes a conversation made in advance, which is `prepared`. */
+  /** Of a new chat. They take a conversation made in advance, which is `prepared`. */
   systemPrompt: string;
+  toolsOff: string[];
   prepared?: string;
   /** What the blocking hooks made of it. They run once, however often it is sent. */
   hooked?: { content: string; model: string };
@@ -63,7 +72,8 @@ function remove(id: string): void {
 /** Returns the message's id. */
 export function send(content: string, model: string, chat = openChatId.value): string {
   const systemPrompt = chat ? "" : newChatPrompt();
-  const entry = { id: newId(), content, model, chat, systemPrompt, queuedAt: Date.now() };
+  const toolsOff = chat ? [] : newChatToolsOff();
+  const entry = { id: newId(), content, model, chat, systemPrompt, toolsOff, queuedAt: Date.now() };
   outbox.value = [...outbox.value, entry];
   remember(`outbox:${entry.id}`, entry);
   void sendNext();
@@ -102,11 +112,13 @@ async function sendNext(): Promise<void> {
   const entry = outbox.value.find(({ error }) => !error);
   if (inFlight || !entry) return;
   inFlight = entry.id;
-  const { id, chat, systemPrompt } = entry;
+  const { id, chat, systemPrompt, toolsOff } = entry;
   try {
     const { content, model } = entry.hooked ?? (await throughHooks(entry));
-    if (!chat && systemPrompt && !entry.prepared) {
-      change(id, { prepared: (await createConversation({ system_prompt: systemPrompt })).id });
+    if (!chat && (systemPrompt || toolsOff.length > 0) && !entry.prepared) {
+      const prepared = (await createConversation({ system_prompt: systemPrompt })).id;
+      if (toolsOff.length > 0) await setToolsOff(prepared, toolsOff);
+      change(id, { prepared });
     }
     await toolsOffered();
     if (inFlight !== id) return;
@@ -139,6 +151,7 @@ function adoptNewChat(accepted: Accepted): void {
   const chat = accepted.conversation.id;
   for (const entry of outbox.value) if (entry.chat === null) change(entry.id, { chat });
   saveNewChatPrompt("");
+  saveNewChatToolsOff([]);
   if (openChatId.value !== null) return;
   saveDraft(chat, draftOf(null));
   saveDraft(null, "");

@@ -17,7 +17,7 @@ export function goToSignIn(): void {
   location.assign(`${boot.base}/login?next=${next}`);
 }
 
-type Method = "GET" | "POST" | "PATCH" | "DELETE";
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 export async function api<T = void>(method: Method, path: string, body?: object): Promise<T> {
   const isForm = body instanceof FormData;

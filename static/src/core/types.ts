@@ -23,6 +23,7 @@ export interface Conversation {
   id: string;
   title: string;
   system_prompt: string;
+  tools_off: string[];
   model: string | null;
   created_at: string;
   updated_at: string;
@@ -48,6 +49,9 @@ export interface ToolCallPart {
   result: string | null;
   is_error: boolean;
   duration_ms: number | null;
+  always_asks: boolean;
+  images: string[];
+  sources: { title: string; url: string }[];
   app: { result: unknown } | null;
 }
 
@@ -93,6 +97,14 @@ export interface PartChange {
   message_id: string;
   part: number;
   value: Part;
+}
+
+export interface Progress {
+  message_id: string;
+  callId: string;
+  done: number;
+  total: number | null;
+  message: string | null;
 }
 
 export interface Refusal {

@@ -15,7 +15,12 @@ interface Invocation {
   from_app?: boolean;
 }
 
-export type Asked = Invocation & { id: string; callId: string };
+export type Asked = Invocation & {
+  id: string;
+  callId: string;
+  location: string;
+  always_asks: boolean;
+};
 
 interface Outcome {
   result?: string;
@@ -69,7 +74,9 @@ function settle(id: string, outcome: Outcome): void {
 
 export function followInvocations(): void {
   events.on<Asked>("tool.approval", (call) => {
-    asked.value = [...asked.value, call];
+    // A call through /mcp is announced again until it is decided.
+    if (!asked.value.some(({ callId }) => callId === call.callId))
+      asked.value = [...asked.value, call];
   });
   events.on<Outcome & { id: string }>("tool.invoked", (outcome) => settle(outcome.id, outcome));
   events.on<Refusal>("error", ({ event, id, message }) => {

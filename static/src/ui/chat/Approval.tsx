@@ -25,8 +25,16 @@ const DECISIONS: [Decision, string][] = [
 // A prompt can appear or be pushed under the pointer, and must not take a click meant for something else.
 const ARMING_MS = 400;
 
-export const placeOf = (location: string | null) =>
-  location === "browser" ? "in your browser" : "on the server";
+const PLACES: Record<string, string> = {
+  browser: "in your browser",
+  sidecar: "in a sidecar",
+  mcp: "on an MCP server",
+};
+
+export const placeOf = (location: string | null) => PLACES[location ?? ""] ?? "on the server";
+
+const nameOf = (caller: string) =>
+  caller === "/mcp" ? "A program with your API token" : extensionName(caller);
 
 /** The buttons work once they have stood still for a moment. */
 export function useArming() {
@@ -56,10 +64,12 @@ interface PromptProps {
   location?: string | null;
   /** The extension that makes the call, where no model does. */
   caller?: string;
+  always_asks: boolean;
   onDecide(decision: Decision): void;
 }
 
-function Prompt({ tool, extension, args, location, caller, onDecide }: PromptProps) {
+function Prompt({ tool, extension, args, location, caller, always_asks, onDecide }: PromptProps) {
+  const unavailable = always_asks ? ["chat", "always"] : caller ? ["chat"] : [];
   const { buttons, armed, check } = useArming();
   return (
     <section class="approval" aria-label="Approval needed">
@@ -74,13 +84,13 @@ function Prompt({ tool, extension, args, location, caller, onDecide }: PromptPro
         </span>
       </h3>
       <p>
-        {caller && <Exact text={`${extensionName(caller)} asks for it. `} />}
+        {caller && <Exact text={`${nameOf(caller)} asks for it. `} />}
         This tool from <Exact text={extensionName(extension)} /> (<code>{extension}</code>) would
         run {location && placeOf(location)} with exactly these arguments:
       </p>
       <Arguments args={args} />
       <div class="buttons" ref={buttons}>
-        {DECISIONS.filter(([decision]) => !(caller && decision === "chat")).map(
+        {DECISIONS.filter(([decision]) => !unavailable.includes(decision)).map(
           ([decision, label]) => (
             <button
               key={decision}
@@ -105,7 +115,7 @@ async function decideCall(callId: string, decision: Decision): Promise<void> {
 }
 
 export function Approval({
-  call: { id, tool, name, extension, arguments: args, location },
+  call: { id, tool, name, extension, arguments: args, location, always_asks },
 }: {
   call: ToolCallPart;
 }) {
@@ -116,6 +126,7 @@ export function Approval({
       extension={extension ?? ""}
       args={args}
       location={location}
+      always_asks={always_asks}
       onDecide={onDecide}
     />
   );

@@ -10,6 +10,7 @@ import { Icon } from "../widgets/Icon";
 import { Dialog } from "../widgets/Modal";
 import { Problem } from "../widgets/Problem";
 import { ModelPicker } from "./ModelPicker";
+import { ToolChoice } from "./ToolChoice";
 
 export function ChatHeader() {
   const editing = useSignal(false);
@@ -22,6 +23,7 @@ export function ChatHeader() {
   return (
     <div class="chat-header">
       <ModelPicker />
+      <ToolChoice />
       <button
         type="button"
         class="button quiet"

@@ -5,7 +5,7 @@ import { connection, events } from "../../bus/socket";
 import { hasEnded } from "../../chat/merge";
 import { type LiveMessage, stop } from "../../chat/messages";
 import { findModel, selectedModel } from "../../chat/models";
-import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
+import { send, sendAgain, takeBack, type Unsent } from "../../chat/outbox";
 import { announceShown } from "../../chat/statements";
 import { toast } from "../../core/toasts";
 import type { Message, Part } from "../../core/types";
@@ -17,6 +17,7 @@ import { focusComposer } from "../state";
 import { CopyButton } from "../widgets/CopyButton";
 import { Icon } from "../widgets/Icon";
 import { Problem, RetryButton } from "../widgets/Problem";
+import { Sources } from "./Sources";
 import { ToolCall } from "./ToolCall";
 
 interface Props {
@@ -94,6 +95,7 @@ function Answer({ message, last, queued }: Omit<Props, "live"> & { message: Mess
         ) : (
           <span class="pulse" role="img" aria-label="Waiting for the model" />
         ))}
+      <Sources parts={parts} />
       {hasEnded(message) && <Ending message={message} last={last} />}
       {hasEnded(message) && <Details message={message} />}
     </>
@@ -164,6 +166,7 @@ function Ending({ message, last }: { message: Message; last: boolean }) {
     if (!events.emit("chat.message.retry", request)) toast("The server could not be reached.");
   };
   const button = last && <RetryButton onClick={retry} />;
+  if (message.error?.code === "round_limit") return <RoundLimit message={message} last={last} />;
   if (message.status === "failed") {
     return <Problem text={message.error?.message ?? "The answer failed."}>{button}</Problem>;
   }
@@ -174,6 +177,22 @@ function Ending({ message, last }: { message: Message; last: boolean }) {
       <Icon icon={Info} />
       <p>{reason}</p>
       {button}
+    </div>
+  );
+}
+
+function RoundLimit({ message, last }: { message: Message; last: boolean }) {
+  const goOn = () =>
+    send("Continue.", selectedModel.value?.id ?? message.model ?? "", message.conversation_id);
+  return (
+    <div class="notice">
+      <Icon icon={Info} />
+      <p>{message.error?.message}</p>
+      {last && (
+        <button type="button" class="button small" onClick={goOn}>
+          Continue
+        </button>
+      )}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import { Check, ChevronRight, CircleAlert, Plug } from "lucide";
 import { useContext } from "preact/hooks";
 import { AppView } from "../../apps/AppView";
+import { progress } from "../../chat/tools";
 import { exposeReordering } from "../../core/text";
 import type { ToolCallPart } from "../../core/types";
 import { parseResult } from "../../extensions/invocations";
@@ -20,6 +21,13 @@ export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: b
   return (
     <>
       <Row call={call} />
+      {call.images.length > 0 && (
+        <div class="tool-images">
+          {call.images.map((src, index) => (
+            <img key={index} src={src} alt={`From ${tool}`} />
+          ))}
+        </div>
+      )}
       <AppView call={call} />
       {result !== null && !is_error && (
         <Rendered
@@ -75,7 +83,11 @@ function Row({ call }: { call: ToolCallPart }) {
 function progressOf(call: ToolCallPart): string {
   if (call.decision === "deny") return "Denied";
   if (!call.tool) return "No such tool";
-  if (call.status === "running") return `Running ${placeOf(call.location)}`;
+  if (call.status === "running") {
+    const { done = 0, total, message } = progress.value[call.id] ?? {};
+    const share = total && `${Math.round((100 * done) / total)}%`;
+    return [`Running ${placeOf(call.location)}`, share, message].filter(Boolean).join(" · ");
+  }
   if (call.status !== "done") return "Waiting to run";
   return `${call.is_error ? "Failed" : "Ran"} ${placeOf(call.location)}`;
 }

@@ -14,15 +14,20 @@ interface Token {
   id: string;
   name: string;
   prefix: string;
+  is_mcp_only: boolean;
   created_at: string;
 }
 
 export function Tokens() {
   const { items, error, reload } = useList<Token>("/tokens");
   const name = useSignal("");
+  const mcpOnly = useSignal(false);
   const fresh = useSignal<(Token & { token: string }) | null>(null);
   const create = useAction(async () => {
-    fresh.value = await api("POST", "/tokens", { name: name.value.trim() });
+    fresh.value = await api("POST", "/tokens", {
+      name: name.value.trim(),
+      is_mcp_only: mcpOnly.value,
+    });
     name.value = "";
     await reload();
   });
@@ -35,7 +40,8 @@ export function Tokens() {
     <>
       <p class="hint">
         A token lets a program act as you. Point an OpenAI client at{" "}
-        <code>{`${location.origin}${boot.base}/v1`}</code>, with the token as its key.
+        <code>{`${location.origin}${boot.base}/v1`}</code>, with the token as its key, or an MCP
+        client at <code>{`${location.origin}${boot.base}/mcp`}</code>.
       </p>
       <form class="inline-form" onSubmit={create.run}>
         <Field label="Token name">
@@ -47,6 +53,16 @@ export function Tokens() {
           Create token
         </button>
       </form>
+      <label class="check">
+        <input
+          type="checkbox"
+          checked={mcpOnly.value}
+          onChange={({ currentTarget }) => {
+            mcpOnly.value = currentTarget.checked;
+          }}
+        />
+        Only for MCP: it can call your tools, and never approve them
+      </label>
       <Problem text={create.error} />
       {fresh.value && <FreshToken token={fresh.value.token} />}
       <Problem text={error}>
@@ -84,6 +100,7 @@ function TokenRow({ token, revoke }: { token: Token; revoke(): Promise<void> }) 
         <strong class="truncate">{token.name}</strong>
         <span class="hint">
           {token.prefix}… · created {formatDay(token.created_at)}
+          {token.is_mcp_only && " · only for MCP"}
         </span>
       </span>
       <IconButton icon={Trash2} label={`Revoke ${token.name}`} onClick={ask(true)} />

@@ -1,0 +1,156 @@
+import { useSignal } from "@preact/signals";
+import { Plug } from "lucide";
+import { chooseTools, toolsOffIn } from "../../chat/tools";
+import { api } from "../../core/api";
+import { openChatId } from "../../core/router";
+import { extensionName } from "../../extensions/loader";
+import { narrow } from "../state";
+import { useAction, useList } from "../widgets/actions";
+import { Icon } from "../widgets/Icon";
+import { Dialog } from "../widgets/Modal";
+import { Problem, RetryButton } from "../widgets/Problem";
+import { placeOf } from "./Approval";
+
+interface Tool {
+  extension: string;
+  name: string;
+  description: string;
+  location: string;
+  asks: boolean;
+  grant: number | null;
+}
+
+const keyOf = ({ extension, name }: Tool) => `${extension}/${name}`;
+
+export function ToolChoice() {
+  const choosing = useSignal(false);
+  const choose = (on: boolean) => () => {
+    choosing.value = on;
+  };
+  const chat = openChatId.value;
+  const off = toolsOffIn(chat);
+  return (
+    <>
+      <button type="button" class="button quiet" disabled={!off} onClick={choose(true)}>
+        <Icon icon={Plug} />
+        <span class={narrow.value ? "visually-hidden" : ""}>Tools</span>
+        {!!off?.length && <span class="dot" role="img" aria-label="some are off" />}
+      </button>
+      {choosing.value && <Chooser chat={chat} saved={off ?? []} onClose={choose(false)} />}
+    </>
+  );
+}
+
+function Chooser({
+  chat,
+  saved,
+  onClose,
+}: {
+  chat: string | null;
+  saved: string[];
+  onClose(): void;
+}) {
+  const { items, error, reload } = useList<Tool>("/tools");
+  const off = useSignal(saved);
+  const save = useAction(() => chooseTools(chat, off.value).then(onClose));
+  const extensions = [...new Set(items?.map(({ extension }) => extension))];
+  return (
+    <Dialog
+      label="Tools for this chat"
+      class="roomy"
+      keepOpen={off.value !== saved}
+      onClose={onClose}
+    >
+      <form class="dialog-body stack tool-choice" onSubmit={save.run}>
+        <Problem text={error}>
+          <RetryButton onClick={reload} />
+        </Problem>
+        {items?.length === 0 && <p class="hint">None of your extensions has a tool.</p>}
+        {extensions.map((id) => (
+          <Group
+            key={id}
+            id={id}
+            tools={items?.filter(({ extension }) => extension === id) ?? []}
+            off={off}
+            reload={reload}
+          />
+        ))}
+        <Problem text={save.error} />
+        <div class="buttons">
+          <button type="button" class="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button type="submit" class="button primary">
+            Save
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+interface GroupProps {
+  id: string;
+  tools: Tool[];
+  off: { value: string[] };
+  reload(): Promise<void>;
+}
+
+/** With all its tools off, the extension itself is off, and so is any tool that it gains later. */
+function Group({ id, tools, off, reload }: GroupProps) {
+  const on = tools.filter((tool) => !off.value.includes(id) && !off.value.includes(keyOf(tool)));
+  const keep = (kept: Tool[]) => {
+    const others = off.value.filter((key) => key.split("/")[0] !== id);
+    off.value = [
+      ...others,
+      ...(kept.length > 0 ? tools.filter((tool) => !kept.includes(tool)).map(keyOf) : [id]),
+    ];
+  };
+  return (
+    <fieldset>
+      <legend>
+        <label>
+          <input
+            type="checkbox"
+            checked={on.length > 0}
+            indeterminate={on.length > 0 && on.length < tools.length}
+            onChange={() => keep(on.length > 0 ? [] : tools)}
+          />
+          <strong>{extensionName(id)}</strong>
+          <span class="hint">Runs {placeOf(tools[0]?.location ?? null)}</span>
+        </label>
+      </legend>
+      {tools.map((tool) => (
+        <div class="row" key={tool.name}>
+          <label title={tool.description}>
+            <input
+              type="checkbox"
+              checked={on.includes(tool)}
+              onChange={() =>
+                keep(on.includes(tool) ? on.filter((other) => other !== tool) : [...on, tool])
+              }
+            />
+            <code>{tool.name}</code>
+            <span class="hint truncate">{tool.description}</span>
+          </label>
+          {tool.asks && <Standing tool={tool} reload={reload} />}
+        </div>
+      ))}
+    </fieldset>
+  );
+}
+
+function Standing({ tool: { grant, name }, reload }: { tool: Tool; reload(): Promise<void> }) {
+  const withdraw = useAction(() => api("DELETE", `/tool-grants/${grant}`).then(reload));
+  if (grant === null) return <span class="hint">Asks first</span>;
+  return (
+    <button
+      type="button"
+      class="button small"
+      aria-label={`Withdraw “always” for ${name}`}
+      onClick={withdraw.run}
+    >
+      {withdraw.error ? "Failed. Try again" : "Withdraw “always”"}
+    </button>
+  );
+}
