@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from uuid import UUID
 
 from extensions import faults, registry
@@ -173,14 +173,16 @@ def changes_in(verdict: JsonObject | None, event: str, data: JsonObject) -> Json
 
 
 async def chains_for(user_id: UUID, *events: str) -> list[Chain]:
-    extensions = (await registry.server_side.get(user_id)).extensions
-    return [Chain(user_id, event, _hooks_on(event, extensions)) for event in events]
+    side = await registry.server_side.get(user_id)
+    return [_chain(side, user_id, event) for event in events]
 
 
-def _hooks_on(event: str, extensions: Sequence[Installed]) -> list[Hook]:
+# Any change of configuration makes a new ServerSide.
+@lru_cache(1024)
+def _chain(side: registry.ServerSide, user_id: UUID, event: str) -> Chain:
     hooks = []
-    for installed in extensions:
+    for installed in side.extensions:
         if pattern := pattern_for(installed.manifest, event):
             declared = installed.manifest.hooks[pattern]
             hooks.append(Hook(installed, declared.priority, declared.is_async))
-    return sorted(hooks, key=lambda hook: (hook.priority, hook.installed.manifest.id))
+    return Chain(user_id, event, sorted(hooks, key=lambda hook: (hook.priority, hook.installed.manifest.id)))

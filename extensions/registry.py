@@ -137,7 +137,7 @@ def _browser_tools(user_id: UUID) -> list[Tool]:
     return [BrowserTool(tool) for tool in declarations_for(user_id) if (tool.release, tool.name) in offered]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ServerSide:
     """A user's extensions that do not run in the browser, and their tools."""
 

@@ -163,6 +163,6 @@ class Screen:
         raise blocked
 
     def _key(self, passage: Passage) -> bytes:
-        edited_by = passage.screening["edited_by"] if passage.screening else []
-        head = f"{self._judges}{edited_by}\0{self.model.id}\0{passage.role}\0".encode()
-        return hashlib.sha256(head + passage.outgoing.encode()).digest()
+        edited_by = passage.screening["edited_by"] if passage.screening else ""
+        judged = f"{self._judges}{edited_by}\0{self.model.id}\0{passage.role}\0{passage.outgoing}"
+        return hashlib.sha256(judged.encode()).digest()

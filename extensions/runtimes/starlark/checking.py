@@ -2,11 +2,10 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Coroutine, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import Any, TypeVar
 
 from extensions import hooks
 from extensions.errors import InvalidPackage
@@ -14,8 +13,6 @@ from extensions.manifest import Manifest
 from extensions.runtimes.starlark.script import Script, promised
 from extensions.runtimes.starlark.worker import ScriptError, Worker
 from switchboard.core import routes
-
-T = TypeVar("T")
 
 MAX_SCRIPT_BYTES = 1 << 20
 
@@ -37,12 +34,6 @@ def check(manifest: Manifest, content: bytes) -> None:
         raise InvalidPackage("\n".join(problems))
 
 
-def run_apart(work: Coroutine[Any, Any, T]) -> T:
-    """On a loop and thread of its own, since the caller may be a command, a view or a database function."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, work).result()
-
-
 # `serve --watch` reads its folder every second.
 @lru_cache(8)
 def _functions_in(script: Script) -> list[str]:
@@ -51,7 +42,9 @@ def _functions_in(script: Script) -> list[str]:
         worker.kill()
         return worker.defined
 
-    return run_apart(load())
+    # On a loop and thread of its own, since the caller may be a command, a view or a database function.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, load()).result()
 
 
 def _broken_promises(manifest: Manifest, defined: list[str]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from asgiref.sync import async_to_sync
 from pydantic import validate_call
 
 from extensions import hooks, storage
@@ -14,7 +15,6 @@ from extensions.models import Extension, Preference, Release
 from extensions.package import Package
 from extensions.registry import Installed
 from extensions.runtimes.base import ExtensionFault, Rejection
-from extensions.runtimes.starlark.checking import run_apart
 from extensions.runtimes.starlark.context import Context
 from extensions.runtimes.starlark.runtime import HOOK_SECONDS, seconds_for
 from extensions.runtimes.starlark.script import Script, hook_function, tool_function
@@ -92,9 +92,10 @@ def try_out(package: Package, user_id: UUID, target: str, argument: JsonObject) 
     extension = Extension.objects.filter(slug=manifest.id, owner=None).first() or Extension(slug=manifest.id)
     preference = Preference.objects.filter(extension=extension, user=user_id).first() or Preference()
     context = Rehearsal(Installed(extension, Release(), manifest, preference), user_id, trial.effects)
-    request = run_apart(_request(context, target, argument))
+    request = async_to_sync(_request)(context, target, argument)
     try:
-        result = run_apart(_run(Script.of(manifest, package.files[manifest.entry]), context, request, trial))
+        script = Script.of(manifest, package.files[manifest.entry])
+        result = async_to_sync(_run)(script, context, request, trial)
         trial.heading, trial.text = _described(result, request)
     except ExtensionFault as fault:
         trial.heading, trial.text, trial.error = "It failed", str(fault), fault

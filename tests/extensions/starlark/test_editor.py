@@ -3,6 +3,7 @@
 import html
 import json
 
+import httpx2
 import pytest
 from django.test import Client as Session
 
@@ -10,6 +11,7 @@ from extensions.models import Extension, Fault
 from switchboard.accounts.models import User
 from tests.extensions.starlark.scripts import fields_for, result, stored
 from tests.support.packages import manifest
+from tests.support.server import PATIENCE
 
 NEW = "/admin/extensions/extension/script/"
 COUNTER = """def count(ctx, args):
@@ -21,25 +23,30 @@ COUNTING = {"permissions": ["storage:user", "events:notes.*"]}
 
 
 def session_of(user):
-    session = Session(SERVER_NAME="localhost")
+    """Not through the form, which throttles the many sign-ins that come from one address."""
+    session = Session()
     session.force_login(User.objects.get(pk=user.id))
-    return session
+    cookies = {name: cookie.value for name, cookie in session.cookies.items()}
+    return httpx2.Client(base_url=user.url, cookies=cookies, timeout=PATIENCE, trust_env=False)
 
 
 @pytest.fixture
 def submit(admin):
     """Presses a button of the editor, and returns the text of the page that follows."""
     session = session_of(admin)
+    session.get(NEW)
 
     def press(button, source, url=NEW, target="", argument="", **fields):
         fields = fields_for(source, **fields)
         form = {"script": fields.pop("files")["main.star"].replace("\n", "\r\n"), button: "1"}
         form |= {"manifest": json.dumps(manifest(**fields)), "target": target, "argument": argument}
-        response = session.post(url, form, follow=True)
+        form["csrfmiddlewaretoken"] = session.cookies["switchboard_csrf"]
+        response = session.post(url, data=form, follow_redirects=True)
         assert response.status_code == 200
-        return html.unescape(response.content.decode())
+        return html.unescape(response.text)
 
-    return press
+    yield press
+    session.close()
 
 
 def editor_of(slug):
