@@ -1,6 +1,7 @@
 """A user's view of the server: REST and the socket."""
 
 import json
+import uuid
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -67,8 +68,11 @@ class Socket:
 
     def ask(self, content, model=LOOPBACK, **fields):
         """Send a message, and return the answer as it was accepted."""
+        fields.setdefault("id", str(uuid.uuid4()))
         self.send("chat.message.send", content=content, model=model, **fields)
-        return self.expect("chat.message.accepted")["answer"]
+        while (accepted := self.expect("chat.message.accepted"))["question"]["id"] != fields["id"]:
+            pass
+        return accepted["answer"]
 
     def ending(self, answer):
         return self.expect("chat.message.received", id=answer["id"])
