@@ -162,7 +162,7 @@ def install(package: Package, actor: str = COMMAND_LINE, *, is_bundled: bool = F
 
 def seed_bundled() -> list[Release]:
     """Install or update the bundled extensions. An admin's rollback or own release stays in place."""
-    packages = [read_path(manifest.parent) for manifest in sorted(BUNDLED.glob("*/manifest.json"))]
+    packages = [read_path(path.parent, is_checked=True) for path in sorted(BUNDLED.glob("*/manifest.json"))]
     return [install(package, "(bundled)", is_bundled=True) for package in packages if _is_due(package)]
 
 

@@ -47,10 +47,11 @@ class Package:
         return digest.hexdigest()
 
 
-def read_path(path: Path) -> Package:
+def read_path(path: Path, *, is_checked: bool = False) -> Package:
+    """`is_checked` spares a folder its tier's own check, which may start a process."""
     try:
         if path.is_dir():
-            return _package(_read(_members_of_folder(path, path)))
+            return _package(_read(_members_of_folder(path, path)), is_checked)
         with path.open("rb") as file:
             return read_zip(file)
     except OSError as error:
@@ -144,7 +145,7 @@ def _read(members: Iterable[Member]) -> dict[str, bytes]:
     return files
 
 
-def _package(files: dict[str, bytes]) -> Package:
+def _package(files: dict[str, bytes], is_checked: bool = False) -> Package:
     # Zipping a folder, rather than its contents, puts everything inside it.
     if enclosing := posixpath.commonpath([posixpath.dirname(path) for path in files] or [""]):
         files = {path.removeprefix(f"{enclosing}/"): content for path, content in files.items()}
@@ -154,7 +155,7 @@ def _package(files: dict[str, bytes]) -> Package:
         raise InvalidPackage(f"{MANIFEST} is larger than {MAX_MANIFEST_BYTES >> 20} MiB.")
     manifest = read_manifest(files[MANIFEST])
     package = Package(manifest if manifest.tier == "sidecar" else _with_entry_file(manifest, files), files)
-    if manifest.tier != "browser":
+    if manifest.tier != "browser" and not is_checked:
         runtime_of(manifest).check(package)
     return package
 

@@ -48,7 +48,7 @@ def keys(user_id: UUID, extension: Extension) -> list[str]:
 
 @transaction.atomic
 def add(user: User, extension: Extension, key: str, amount: float) -> float:
-    """A counter that turns running side by side cannot make lose count."""
+    """Under the lock, so that turns running side by side lose no count."""
     personal.lock(user)
     total = sum_of(get(user.pk, extension, key), amount)
     change(user, extension.slug, {key: total})

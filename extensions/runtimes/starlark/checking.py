@@ -1,6 +1,7 @@
 """Finds out at install, in a worker of its own, whether a script loads and keeps its manifest's promises."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,8 @@ from extensions.runtimes.starlark.worker import ScriptError, Worker
 from switchboard.core import routes
 
 MAX_SCRIPT_BYTES = 1 << 20
+# `serve --watch` checks its folder every second. Not for good, since a timeout may be the machine's fault.
+REMEMBER_SECONDS = 30
 
 
 class InvalidScript(InvalidPackage):
@@ -26,19 +29,20 @@ class InvalidScript(InvalidPackage):
 def check(manifest: Manifest, content: bytes) -> None:
     if len(content) > MAX_SCRIPT_BYTES:
         raise InvalidPackage(f"{manifest.entry} is larger than {MAX_SCRIPT_BYTES >> 20} MiB.")
-    try:
-        defined = _functions_in(Script.of(manifest, content))
-    except ScriptError as error:
-        raise InvalidScript(error) from None
+    defined = _functions_in(Script.of(manifest, content), time.monotonic() // REMEMBER_SECONDS)
+    if isinstance(defined, ScriptError):
+        raise InvalidScript(defined)
     if problems := list(_broken_promises(manifest, defined)):
         raise InvalidPackage("\n".join(problems))
 
 
-# `serve --watch` reads its folder every second.
 @lru_cache(8)
-def _functions_in(script: Script) -> list[str]:
-    async def load() -> list[str]:
-        worker = await Worker(script).start()
+def _functions_in(script: Script, _period: float) -> list[str] | ScriptError:
+    async def load() -> list[str] | ScriptError:
+        try:
+            worker = await Worker(script).start()
+        except ScriptError as error:
+            return error
         worker.kill()
         return worker.defined
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from extensions import faults, hooks
-from extensions.models import ReleaseFile
+from extensions.models import Extension, ReleaseFile
 from extensions.registry import Installed
 from extensions.runtimes.base import ExtensionFault, Rejection, Runtime, Verdict
 from extensions.runtimes.starlark import checking
 from extensions.runtimes.starlark.context import Context
 from extensions.runtimes.starlark.pool import Lane, Pool
 from extensions.runtimes.starlark.script import Script, hook_function, tool_function
-from switchboard.core import db
+from switchboard.core import config, db
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import Declaration, Invocation, Output, Tool, ToolError
 
@@ -78,8 +78,9 @@ class StarlarkRuntime(Runtime):
         return await self._pools[release_id].call(lane, context.user_id, request, context.answer)
 
     async def beat(self) -> None:
+        current = await _current_releases.get(None) if self._pools else ()
         for release_id, pool in list(self._pools.items()):
-            if not pool.trim():
+            if not pool.trim(is_current=release_id in current):
                 self._pools.pop(release_id).close()
 
     async def stop(self) -> None:
@@ -94,5 +95,9 @@ def _script_of(installed: Installed) -> Script:
         raise ExtensionFault("It has just been uninstalled.") from None
     return Script.of(installed.manifest, bytes(file.content))
 
+
+_current_releases = config.Cached[None, set[UUID]](
+    lambda _: set(Extension.objects.filter(owner=None, is_enabled=True).values_list("release", flat=True))
+)
 
 runtime = StarlarkRuntime()

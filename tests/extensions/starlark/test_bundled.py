@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from extensions.governance import BUNDLED
 from extensions.models import Extension
+from extensions.package import read_path
 from tests.extensions.starlark.scripts import faults_of, result, v1
 from tests.support.client import LOOPBACK, ok, refusal
 from tests.support.model import says
@@ -47,6 +49,12 @@ def test_both_start_switched_off_and_an_update_keeps_the_admins_choice(server, a
     script("", id=slug, version="1.1.0", enabled=False)
 
     assert ok(admin.get(f"admin/extensions/{slug}"))["is_enabled"]
+
+
+def test_the_bundled_packages_pass_the_check_that_seeding_spares_them():
+    checked = [read_path(path.parent).manifest.id for path in BUNDLED.glob("*/manifest.json")]
+
+    assert {"redact-secrets", "model-router"} <= set(checked)
 
 
 def test_secrets_are_redacted_and_the_rest_is_left(user, model, bundled):

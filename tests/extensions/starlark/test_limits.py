@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from extensions.models import StoredValue
 from extensions.runtimes.starlark.pool import STRIKES
-from tests.extensions.starlark.scripts import call, error, faults_of, result, stored, upload
+from tests.extensions.starlark.scripts import call, error, faults_of, result, upload
 from tests.support.client import Client, ok, refusal
 from tests.support.model import Gate, says
 from tests.support.server import eventually
@@ -126,7 +127,7 @@ def test_a_script_saved_on_windows_runs(user, script):
     assert result(user, "one") == 1
 
 
-def test_stuck_tools_delay_neither_their_own_hook_nor_another_extension(user, stranger, script):
+def test_stuck_tools_delay_neither_their_hook_nor_another_extension(new_user, script):
     slug = script(
         """
         def spin(ctx, args):
@@ -138,14 +139,17 @@ def test_stuck_tools_delay_neither_their_own_hook_nor_another_extension(user, st
         permissions=["storage:user"],
     )
     script("def fine(ctx, args): return 1")
-    socket = user.socket()
-    stuck = [socket.ask("call spin {}") for _ in range(6)]
-    eventually(lambda: stored(slug, "started") == 2)
+    started = StoredValue.objects.filter(extension__slug=slug)
+    stuck = []
+    for user in (new_user(), new_user()):
+        socket = user.socket()
+        stuck += [(user, socket.ask("call spin {}")) for _ in range(3)]
+        eventually(started.filter(user=user.id).exists)
 
-    assert result(stranger, "fine") == 1
+    assert result(new_user(), "fine") == 1
 
-    assert stored(slug, "started") == 2
-    for answer in reversed(stuck):
+    assert [row.value_json for row in started] == ["1", "1"]
+    for user, answer in reversed(stuck):
         assert ok(user.post(f"messages/{answer['id']}/stop", json={}))["status"] == "stopped"
 
 
@@ -178,7 +182,7 @@ def test_workers_start_when_needed_know_nothing_and_end_with_the_server(new_serv
     with Client(server.url, token) as admin:
         admin.ask(admin.new_chat(), "Hello")
         assert not workers_of(server)
-        ok(upload(admin, "def one(ctx, args): return 1"))
+        slug = ok(upload(admin, "def one(ctx, args): return 1"))["id"]
         call(admin, "one")
         (first,) = workers_of(server)
         call(admin, "one")
@@ -189,6 +193,11 @@ def test_workers_start_when_needed_know_nothing_and_end_with_the_server(new_serv
         first.kill()
         eventually(lambda: not workers_of(server))
         assert result(admin, "one") == 1
+        assert workers_of(server)
+
+        ok(upload(admin, "def one(ctx, args): return 2", id=slug))
+        eventually(lambda: not workers_of(server))
+        assert result(admin, "one") == 2
         (second,) = workers_of(server)
 
     server.stop(ending)
