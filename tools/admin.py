@@ -79,7 +79,7 @@ class CallAdmin(admin.ModelAdmin[Call]):
 
     @admin.display
     def called_by(self, call: Call) -> str:
-        return call.caller or "The model"
+        return call.caller or "Model"
 
     @admin.display(description="outcome")
     def ended(self, call: Call) -> str:
