@@ -23,7 +23,7 @@ RECENT = 20
 
 @admin.register(Extension)
 class ExtensionAdmin(GovernedAdmin[Extension]):
-    list_display = ["slug", "release", "is_enabled", "audience", "awaiting_review", "trouble"]
+    list_display = ["slug", "release", "is_enabled", "audience", "awaiting_review", "health"]
     list_filter = ["is_enabled", ("owner", admin.EmptyFieldListFilter)]
     list_select_related = ["release", "owner"]
     search_fields = ["slug", "owner__username"]
@@ -56,6 +56,10 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
     @admin.display
     def audience(self, extension: Extension) -> str:
         return governance.audience_of(extension)
+
+    @admin.display(description="trouble")
+    def health(self, extension: Extension) -> str:
+        return extension.trouble.partition("\n")[0]
 
     @admin.display
     def signing_secret(self, extension: Extension) -> str:

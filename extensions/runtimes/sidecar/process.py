@@ -64,7 +64,8 @@ class Process:
     def output(self) -> str:
         """The end of what it wrote, from the start of a line: half a secret could not be masked."""
         lines = self._output.partition(b"\n")[2] if self._is_output_cut else self._output
-        return jsonio.clean_text(lines.decode(errors="replace"))
+        # Without the folder, which is new each time, the same crash reads the same.
+        return jsonio.clean_text(lines.decode(errors="replace")).replace(f"{self._plan.working_folder}/", "")
 
     async def stop(self) -> None:
         cast(asyncio.StreamWriter, self._warden.stdin).close()

@@ -75,6 +75,7 @@ def test_one_that_cannot_start_is_withdrawn_and_tried_ever_more_slowly(user, mod
     eventually(lambda: len(starts.read_text().split()) >= 4)
     times = [float(line) for line in starts.read_text().split()]
     assert times[3] - times[2] >= 2
+    assert len(faults_of(extension_id)) == 1
 
     puppet(id=extension_id, version="1.0.1")
     eventually(lambda: "act" in offered(user, model))
