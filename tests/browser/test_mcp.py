@@ -35,12 +35,17 @@ def test_an_app_gets_its_input_and_calls_its_tools_also_after_a_reload(app, tab)
     click(app, "Call the model's tool")
     expect(app.locator("#outcome")).to_contain_text("no such tool counter")
 
+    sent = []
+    tab.page.on(
+        "websocket", lambda socket: socket.on("framesent", lambda text: sent.append(json.loads(text)))
+    )
     tab.page.reload()
     expect(app.locator("#count")).to_have_text("7")
     click(app, "Increment")
     tab.button("Allow once").click()
     expect(app.locator("#count")).to_have_text("8")
-    expect(tab.page.get_by_text("no longer awaits")).to_have_count(0)
+    tab.ask("Thanks")
+    assert [frame["data"]["decision"] for frame in sent if frame["event"] == "tool.decide"] == ["once"]
 
 
 def test_an_app_follows_the_theme_and_sets_its_height(app, tab):

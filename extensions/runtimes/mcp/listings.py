@@ -7,7 +7,7 @@ from functools import cached_property
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from extensions import releases
@@ -32,9 +32,13 @@ class Listing:
         return {tool.name: fingerprint(tool) for tool in self.tools}
 
 
+def _stored(extension_id: UUID, user_id: UUID | None) -> QuerySet[McpListing]:
+    whose = Q(user=user_id) if user_id else Q(user__isnull=True)
+    return McpListing.objects.filter(whose, extension=extension_id)
+
+
 def last_listed(extension_id: UUID, user_id: UUID | None) -> dict[str, str] | None:
-    listings = McpListing.objects.filter(Q(extension=extension_id, user=user_id))
-    return listings.values_list("fingerprints", flat=True).first()
+    return _stored(extension_id, user_id).values_list("fingerprints", flat=True).first()
 
 
 @transaction.atomic
@@ -43,7 +47,7 @@ def record(extension_id: UUID, user_id: UUID | None, listing: Listing) -> Releas
     extension = Extension.objects.select_for_update().filter(pk=extension_id).first()
     if not (extension and extension.release):
         return None
-    row, _ = McpListing.objects.get_or_create(extension=extension, user_id=user_id)
+    row = _stored(extension_id, user_id).first() or McpListing(extension=extension, user_id=user_id)
     if row.fingerprints != listing.fingerprints:
         config.changed()
     superseded = row.proposal_id

@@ -159,3 +159,10 @@ def test_a_hand_written_package_runs_among_its_files(admin, user, model, tmp_pat
     assert "add" not in offered(user, model)
     ok(admin.put(f"admin/extensions/{extension.slug}", json={"release": proposal.digest}))
     assert call(user, model, "add", a=4, b=4)["result"] == "8"
+
+
+def test_the_mcp_package_is_not_loaded_until_a_server_needs_it(server):
+    script = "import sys, switchboard.asgi, extensions.runtimes.mcp.runtime; print(*sys.modules)"
+    loaded = server.run("shell", "--command", script).stdout.split()
+    assert "extensions.runtimes.mcp.pool" in loaded
+    assert "mcp" not in loaded
