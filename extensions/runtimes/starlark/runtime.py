@@ -24,8 +24,8 @@ TOOL_SECONDS = 10
 
 
 def seconds_for(tool_timeout: float) -> float:
-    """Just inside the router's own limit, so that the script is stopped first and can say where."""
-    return min(TOOL_SECONDS, tool_timeout * 0.8)
+    """Inside the router's own limit, so that the script is stopped first and can say where."""
+    return min(TOOL_SECONDS, max(tool_timeout - 2, tool_timeout / 2))
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,24 +14,26 @@ from tests.support.model import Gate, says
 from tests.support.server import eventually
 
 SLOW, CRASHED = "It ran for more than", "It crashed"
+# Whether time or memory runs out first depends on the machine.
+EITHER = ": It "
 # Each is a function's body. `n` is 1, which keeps it from being worked out when the script loads.
 BODIES = {
     "nested loop": ("for a in range(1000000 * n):\n  for b in range(1000000):\n    pass", SLOW),
     "comprehension": ("return [a for a in range(1000000 * n) for b in range(1000000) if b < 0]", SLOW),
     "long built-in": ("return [max(range(2000000000 * n)) for _ in range(50)]", SLOW),
-    "squaring": ("x = 3 * n\nfor _ in range(40):\n  x = x * x", SLOW),
+    "squaring": ("x = 3 * n\nfor _ in range(40):\n  x = x * x", EITHER),
     "backtracking": ('return re.search("(a+)+$", "a" * 64 * n + "b")', SLOW),
     "repeat out of range": ('return "x" * (2147483648 * n)', "line"),
     "huge text": ('return len("x" * (2147483647 * n))', CRASHED),
     "huge list": ("return len([0] * (1000000000 * n))", CRASHED),
-    "doubling": ('x = "x" * n\nfor _ in range(60):\n  x += x', CRASHED),
+    "doubling": ('x = "x" * n\nfor _ in range(60):\n  x += x', EITHER),
     "recursion": ("return bad(n)", "stack overflow"),
     "deep json": ('return json.decode("[" * 5000 * n + "]" * 5000)', "recursion limit"),
 }
 RESULTS = {
     "deep result": ("x = []\nfor _ in range(5000):\n  x = [x]\nreturn x", "main.star"),
     "cyclic result": ("x = []\nx.append(x)\nreturn x", "main.star"),
-    "exploding result": ("x = []\nfor _ in range(40):\n  x = [x, x]\nreturn x", "main.star, in probe: It"),
+    "exploding result": ("x = []\nfor _ in range(40):\n  x = [x, x]\nreturn x", EITHER),
     "huge result": ('return "x" * 20000000 * n', "larger than 8 MiB"),
     "function result": ("return bad", "Only values that JSON can hold"),
 }
@@ -79,7 +81,7 @@ def test_at_install(admin, bystander, body, expected):
 
 @cases(BODIES | RESULTS)
 def test_at_run_time(user, script, bystander, body, expected):
-    script(source_of(body) + "def fine(ctx, args): return 1", timeout=3)
+    script(source_of(body) + "def fine(ctx, args): return 1", timeout=4 if expected in (SLOW, EITHER) else 30)
 
     assert expected in error(user, "probe", n=1)
     assert result(user, "fine") == 1
