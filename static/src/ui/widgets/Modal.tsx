@@ -39,7 +39,8 @@ export function Modal(props: ModalProps) {
       ref={dialog}
       class={extra}
       aria-label={label}
-      onClose={onClose}
+      // Unmounting closes it too, and that is not the person's doing.
+      onClose={() => dialog.current && onClose()}
       onPointerDown={closeIfOutside}
     >
       {children}
