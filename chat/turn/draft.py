@@ -1,5 +1,6 @@
 """An answer while it grows: in memory first, then on the bus, and now and then in the database."""
 
+import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -26,6 +27,7 @@ class Draft:
         self._pieces: list[str] = []
         self._length = 0
         self._new_calls: list[Call] = []
+        self._saving = asyncio.Lock()
         self._announced = {part.id: part.status for part in answer.parts if isinstance(part, ToolCall)}
 
     async def write(self, kind: type[Text] | type[Reasoning], text: str) -> None:
@@ -90,7 +92,9 @@ class Draft:
             answers.save_progress(snapshot, new_calls)
             return also()
 
-        result = await db.write(store)
+        # Calls that run together save together, and PostgreSQL's writers would not keep their order.
+        async with self._saving:
+            result = await db.write(store)
         for index, part in enumerate(snapshot.parts):
             if isinstance(part, ToolCall) and self._announced.get(part.id) != part.status:
                 self._announced[part.id] = part.status

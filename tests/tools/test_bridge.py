@@ -200,6 +200,18 @@ def test_read_only_calls_run_together(user, extension, model):
     assert results_in(model.request(2)) == ["one", "two"]
 
 
+def test_no_call_of_a_round_overtakes_the_write_that_records_it(user, extension, model):
+    tab = user.socket()
+    tab.offer(extension(tools=[{"name": "look", "read_only": True}]), "look")
+    model.script(*([calls("look") for _ in range(4)] for _ in range(20)), says("Done."))
+    answer = tab.ask("Look", model.id)
+
+    for _ in range(80):
+        tab.answer(tab.expect("tool.call.*"), result="seen")
+
+    assert [part["result"] for part in tab.ending(answer)["parts"][:-1]] == ["seen"] * 80
+
+
 def test_stop_during_a_tool_gives_every_call_a_result(user, tab, model):
     model.script([calls("add", {"a": 1}), calls("add", {"a": 2})], says("Fine."))
     answer = tab.ask("Add", model.id)
