@@ -18,5 +18,12 @@ class RoundLimit(SwitchboardError):
         super().__init__(f"The model called tools for {rounds} rounds. Send a message to let it go on.")
 
 
+class CallLimit(SwitchboardError):
+    code = "call_limit"
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"The model made more than {limit} tool calls at once, so none was run.")
+
+
 class LeaseLost(Exception):
     """The answer was deleted, or another process has ended it. The turn may write no more."""

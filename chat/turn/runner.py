@@ -23,7 +23,7 @@ from chat.providers.types import (
 )
 from chat.turn.calls import Calls
 from chat.turn.draft import Draft
-from chat.turn.errors import Interrupted, LeaseLost, RoundLimit
+from chat.turn.errors import CallLimit, Interrupted, LeaseLost, RoundLimit
 from chat.turn.events import Announcer
 from chat.turn.history import entries_of, history_up_to
 from chat.turn.origin import Origin
@@ -37,6 +37,8 @@ from tools.router import Toolbox
 logger = logging.getLogger(__name__)
 
 MAX_ROUNDS = 25
+# Each call saves the whole answer twice, and a model that loops can make thousands.
+MAX_CALLS_PER_ROUND = 100
 
 Ending = tuple[Status, SwitchboardError | None]
 STOPPED: Ending = (Status.STOPPED, None)
@@ -101,6 +103,8 @@ class Turn:
             requests = await self._ask(model, Prompt(self._system_prompt, entries, toolbox.specs))
             if not requests:
                 return Status.COMPLETE
+            if len(requests) > MAX_CALLS_PER_ROUND:
+                raise CallLimit(MAX_CALLS_PER_ROUND)
             for request in requests:
                 calls.admit(request, draft.round - 1)
             if draft.answer.calls(CallStatus.PENDING):
