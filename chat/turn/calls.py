@@ -7,6 +7,7 @@ from uuid import uuid4
 from chat.parts import ToolCall
 from chat.providers.types import ToolRequested
 from chat.turn.draft import Draft
+from chat.turn.errors import LeaseLost
 from chat.turn.origin import Origin
 from tools import ledger, router, schemas
 from tools.models import Call, Outcome
@@ -53,9 +54,12 @@ class Calls:
         if not runs:
             await self._draft.save(lambda: None)
         elif all(tool and tool.declaration.read_only for tool in tools):
-            async with asyncio.TaskGroup() as group:
-                for call, tool in runs:
-                    group.create_task(self._run(call, tool))
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for call, tool in runs:
+                        group.create_task(self._run(call, tool))
+            except* LeaseLost:
+                raise LeaseLost from None
         else:
             for call, tool in runs:
                 await self._run(call, tool)

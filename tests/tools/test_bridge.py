@@ -247,6 +247,20 @@ def test_awkward_results_are_saved_and_passed_on(user, tab, model, result, text)
     assert results_in(model.request(2)) == [user.message(answer["id"])["parts"][0]["result"]] == [text]
 
 
+def test_deleting_a_chat_while_its_tool_runs_is_no_server_error(user, extension, model):
+    model.script(calls("look"))
+    tab = user.socket()
+    tab.offer(extension(tools=[{"name": "look", "read_only": True}]), "look")
+    answer = tab.ask("Look", model.id)
+    call = tab.expect("tool.call.*")
+
+    ok(user.delete(f"conversations/{answer['conversation_id']}"))
+    tab.answer(call, result="too late")
+
+    assert tab.ending(tab.ask("Still there?"))["status"] == "complete"
+    assert len(model.requests) == 1
+
+
 def test_a_model_that_never_stops_calling_is_stopped(tab, model):
     model.script(*(calls("missing") for _ in range(30)))
 
