@@ -1,7 +1,9 @@
+from copy import copy
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, QuerySet, Sum
+from django.http import QueryDict
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -66,6 +68,9 @@ class Conversations(generics.ListCreateAPIView[Conversation]):
 def first_page_of_conversations(request: Any) -> JsonObject:
     """What GET /conversations would answer, for the page to start with."""
     paginator = LatestFirst()
+    # The page's own query is not meant for this list.
+    request = copy(request)
+    request.GET = QueryDict()
     page = paginator.paginate_queryset(Conversation.objects.filter(user=request.user.pk), Request(request))
     return dict(paginator.get_paginated_response([each.as_json() for each in page or []]).data)
 

@@ -4,7 +4,7 @@ import pytest
 
 from chat.models import Conversation, Message
 from chat.parts import Text
-from tests.support.client import LOOPBACK, ok, refusal
+from tests.support.client import LOOPBACK, ok, refusal, signed_in
 from tests.support.model import says
 
 
@@ -121,3 +121,12 @@ def test_a_parent_must_be_in_the_same_conversation(user, stranger):
         socket.send("chat.message.send", content="Hello", model=LOOPBACK, parent_id=secret["id"], **target)
         assert socket.expect("error")["code"] == "not_found"
     assert len(ok(stranger.get("conversations"))["results"]) == 1
+
+
+@pytest.mark.parametrize("query", ["cursor=x", "limit=1"])
+def test_the_pages_own_query_does_not_page_its_list_of_chats(server, user, query):
+    chats = [user.new_chat(), user.new_chat()]
+
+    page = signed_in(server.url, user.username, user.password).get(f"/?{query}")
+
+    assert [chat in page.text for chat in chats] == [True, True]
