@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from chat.models import Provider, ProviderModel
-from chat.providers import actions, pasted
+from chat.providers import actions, catalog, pasted
 from chat.providers.kinds import KINDS, LOOPBACK
 from chat.providers.presets import PRESETS
 from switchboard.core import secrets
@@ -157,6 +157,7 @@ class ProviderModelAdmin(admin.ModelAdmin[ProviderModel]):
     def save_model(self, request: HttpRequest, obj: ProviderModel, form: Any, change: bool) -> None:
         obj.is_listed = obj.is_listed and change
         obj.save()
+        catalog.store_prices(obj.provider)
 
     @admin.action(description="Hide selected models", permissions=["change"])
     def hide(self, request: HttpRequest, models: QuerySet[ProviderModel]) -> None:

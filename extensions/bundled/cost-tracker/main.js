@@ -80,12 +80,12 @@ Extensions.register({
 
   init(ctx) {
     this.ctx = ctx;
-    this.estimate = element("span", "");
+    this.estimate = element("span", "overflow: hidden; text-overflow: ellipsis");
     this.estimate.setAttribute("title", "Your message and the chat so far, without the answer");
     this.total = element("span", "margin-left: auto");
     const line = element(
       "div",
-      `${QUIET}; display: flex; flex-wrap: wrap; column-gap: 1rem; min-height: 1.125rem`,
+      `${QUIET}; display: flex; gap: 0.75rem; height: 1.375rem; padding: 0 0.75rem; white-space: nowrap`,
     );
     line.append(this.estimate, this.total);
     ctx.ui.inject("input-area", line);

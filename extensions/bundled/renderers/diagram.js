@@ -1,26 +1,24 @@
-// Runs in a diagram's frame, since Mermaid needs inline styles and draws what a model wrote.
+// Runs in a hidden frame, since Mermaid is large and reads what a model wrote. It answers with SVG.
 
-let source = "";
-let drawing = Promise.resolve();
+// A longer message would have the frame closed.
+const LONGEST_SVG = 700_000;
+let queue = Promise.resolve();
 
-async function draw(dark) {
-  document.documentElement.style.colorScheme = dark ? "dark" : "light";
+async function draw({ text, dark }) {
   mermaid.initialize({
     startOnLoad: false,
     securityLevel: "strict",
     theme: dark ? "dark" : "neutral",
   });
-  const { svg } = await mermaid.render("diagram", source);
-  document.body.style.cssText = "margin: 0; background: none; text-align: center";
-  document.body.innerHTML = svg;
+  const { svg } = await mermaid.render("diagram", text);
+  if (svg.length > LONGEST_SVG) throw new Error("It is too large.");
+  return { svg };
 }
 
-addEventListener("message", ({ data }) => {
-  source = data.text ?? source;
-  if (!source) return;
-  drawing = drawing
-    .then(() => draw(data.dark))
-    .catch((error) => parent.postMessage({ error: String(error.message) }, "*"));
+addEventListener("message", ({ source, data }) => {
+  if (source !== parent) return;
+  queue = queue
+    .then(() => draw(data))
+    .catch((error) => ({ error: String(error.message).split("\n")[0] }))
+    .then((outcome) => parent.postMessage({ id: data.id, ...outcome }, "*"));
 });
-
-parent.postMessage({ ready: true }, "*");

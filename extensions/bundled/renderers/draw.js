@@ -75,7 +75,7 @@ globalThis.switchboardRenderers = (() => {
     }
     // The page's policy forbids style attributes, which even `katex.render` sets on SVG and MathML.
     // KaTeX escapes quotes in text, so this finds only its own attributes.
-    const maths = element("span", displayMode ? "rendered-maths display" : "rendered-maths");
+    const maths = element(displayMode ? "div" : "span", "rendered-maths");
     maths.innerHTML = html.replaceAll(' style="', ' data-style="');
     for (const styled of maths.querySelectorAll("[data-style]")) {
       styled.style.cssText = styled.dataset.style;
@@ -103,29 +103,56 @@ globalThis.switchboardRenderers = (() => {
   }
 
   function recolourDiagrams() {
-    for (const frame of document.querySelectorAll(".rendered-diagram"))
-      frame.post({ dark: isDark() });
+    for (const node of document.querySelectorAll(".rendered.diagram")) node.redraw();
   }
 
   const themeChoice = new MutationObserver(recolourDiagrams);
+  const awaitedDiagrams = new Map();
+  let nextDiagram = 0;
+  let mermaidFrame;
 
-  function diagram(ctx, block) {
+  /** Every diagram is laid out in one frame, so that Mermaid starts only once. */
+  function startMermaid(ctx) {
     themeChoice.observe(document.documentElement, { attributeFilter: ["data-theme"] });
     darkSystem.addEventListener("change", recolourDiagrams);
-    const { node, stage, toggle, show } = figure(block, "Diagram");
-    const assets = ["vendor/mermaid.js", "diagram.js"];
-    const frame = ctx.ui.frame({ title: "Diagram", html: "", assets });
-    frame.classList.add("rendered-diagram");
-    frame.addEventListener("message", ({ data }) => {
-      if (data?.ready) frame.post({ text: block.text, dark: isDark() });
-      if (typeof data?.error !== "string") return;
-      show(false);
-      toggle.remove();
-      frame.remove();
-      node.append(element("p", "rendered-error", `This diagram could not be drawn. ${data.error}`));
+    const frame = ctx.ui.frame({
+      title: "Mermaid",
+      html: "",
+      assets: ["vendor/mermaid.js", "diagram.js"],
     });
-    stage.append(frame);
-    show(true);
+    frame.style.display = "none";
+    frame.addEventListener("message", ({ data }) => {
+      awaitedDiagrams.get(data.id)?.(data);
+      awaitedDiagrams.delete(data.id);
+    });
+    return document.body.appendChild(frame);
+  }
+
+  function layOut(ctx, text) {
+    mermaidFrame ??= startMermaid(ctx);
+    const id = nextDiagram++;
+    mermaidFrame.post({ id, text, dark: isDark() });
+    return new Promise((resolve) => awaitedDiagrams.set(id, resolve));
+  }
+
+  async function diagram(ctx, block) {
+    const { node, stage, toggle, show } = figure(block, "Diagram");
+    const wasDark = isDark();
+    const { svg, error } = await layOut(ctx, block.text);
+    show(Boolean(svg));
+    if (!svg) {
+      toggle.remove();
+      node.append(element("p", "rendered-error", `This diagram could not be drawn. ${error}`));
+      return node;
+    }
+    const display = ({ svg }) => {
+      const html = `<body style="margin: 0; text-align: center">${svg}`;
+      if (svg) stage.replaceChildren(ctx.ui.frame({ title: "Diagram", html }));
+    };
+    display({ svg });
+    node.classList.add("diagram");
+    node.redraw = () => layOut(ctx, block.text).then(display);
+    if (wasDark !== isDark()) node.redraw();
     return node;
   }
 
@@ -172,6 +199,7 @@ globalThis.switchboardRenderers = (() => {
     preview,
     csvDownload,
     stop() {
+      mermaidFrame?.remove();
       themeChoice.disconnect();
       darkSystem.removeEventListener("change", recolourDiagrams);
     },

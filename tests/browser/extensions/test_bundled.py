@@ -205,6 +205,16 @@ class TestRenderers:
         expect(tab.button("Copied")).to_be_visible()
         assert tab.page.evaluate("navigator.clipboard.readText()") == "flowchart LR\n  Ask --> Answer"
 
+    def test_a_diagram_runs_no_script_of_the_models(self, tab, model):
+        loosen = '%%{init: {"securityLevel": "loose"}}%%'
+        label = "<script>document.title = 'ran'</script><b onclick='document.title = 1'>Ask</b>"
+        link = 'click B "javascript:document.title=1"'
+        show(tab, model, f'```mermaid\n{loosen}\nflowchart LR\n  A["{label}"] --> B[Answer]\n  {link}\n```')
+        frame = tab.text.frame_locator("iframe")
+        expect(frame.get_by_text("Answer")).to_be_visible()
+        expect(frame.locator("script, [onclick]")).to_have_count(0)
+        assert "javascript:" not in frame.locator("body").inner_html()
+
     def test_a_wrong_diagram_shows_its_source_and_why(self, tab, model):
         show(tab, model, "```mermaid\nflowchart LR\n  A --> [\n```")
         expect(tab.text).to_contain_text("This diagram could not be drawn.")
@@ -245,3 +255,4 @@ class TestRenderers:
             ok(user.post("extensions/renderers/settings", json={"is_enabled": is_enabled}))
             expect(tab.text.locator(".katex, iframe")).to_have_count(2 if is_enabled else 0)
         expect(tab.text.frame_locator("iframe").get_by_text("Answer")).to_be_visible()
+        expect(tab.page.locator("iframe[title=Mermaid]")).to_have_count(1)

@@ -42,8 +42,16 @@ def test_models_are_listed_from_storage_with_the_stand_in_last(user, upstream, a
         f"{name}/org/small:free",
         f"{name}/gpt-4o",
     ]
-    assert models[f"{name}/org/small:free"]["capabilities"] == {"tools": False, "context_window": 4096}
-    assert models[f"{name}/gpt-4o"]["capabilities"] == {"tools": True, "context_window": 128_000}
+    assert models[f"{name}/org/small:free"]["capabilities"] == {
+        "tools": False,
+        "context_window": 4096,
+        "pricing": None,
+    }
+    assert models[f"{name}/gpt-4o"]["capabilities"] == {
+        "tools": True,
+        "context_window": 128_000,
+        "pricing": {"input": 2.5, "output": 10},
+    }
     assert [model["stand_in"] for model in models.values()] == [False] * (len(models) - 1) + [True]
     assert "not a language model" in models[LOOPBACK]["name"]
 
