@@ -23,7 +23,7 @@ from twisted.python.failure import Failure  # noqa: E402
 from chat.providers import catalog  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
 from switchboard.asgi import application  # noqa: E402
-from switchboard.core import config, jsonio  # noqa: E402
+from switchboard.core import config, datadir, jsonio  # noqa: E402
 from switchboard.core.background import Duty, keep_beating, spawn  # noqa: E402
 from switchboard.core.errors import TooLarge  # noqa: E402
 from tools import offers  # noqa: E402
@@ -106,6 +106,11 @@ class Server(server.Server):
         # Close with a code that says why, where the default is to drop the connection.
         self.ws_factory.setProtocolOptions(failByDrop=False, allowNullOrigin=True)
         if not settings.REDIS_URL:
+            if not datadir.claim(settings.DATA_DIR / "serve.lock"):
+                raise CommandError(
+                    f"Switchboard is already running on the data in {settings.DATA_DIR}. "
+                    "Stop it, choose another SWITCHBOARD_DATA_DIR, or give both a REDIS_URL."
+                )
             _clear_up_after_last_process()
         self._on_listening(self.listening_addresses[0][1])
         connections.close_all()

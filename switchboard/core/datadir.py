@@ -16,6 +16,17 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+def claim(path: Path) -> bool:
+    """Lock a file until this process ends, however it ends. False if another process has it."""
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return False
+    return True
+
+
 def secret_key_in(folder: Path) -> str:
     """Create the folder and its key on first use, readable by their owner alone."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -47,6 +47,19 @@ def test_a_port_in_use_is_a_clear_error_and_disturbs_nothing(server, user, model
     assert socket.ending(answer)["status"] == "complete"
 
 
+def test_a_second_server_on_the_same_data_is_refused_and_disturbs_nothing(server, user, model):
+    model.script([says("Undisturbed"), gate := Gate()])
+    socket = user.socket()
+    answer = socket.ask("Hello", model.id)
+
+    done = server.run("serve", "--port", 0, check=False)
+
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "already running" in done.stderr
+    gate.open()
+    assert socket.ending(answer)["status"] == "complete"
+
+
 def test_the_schema_is_valid_and_has_no_gaps(server):
     schema = server.run("spectacular", "--validate", "--fail-on-warn").stdout
 
