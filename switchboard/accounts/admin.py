@@ -1,3 +1,5 @@
+from typing import Any
+
 from allauth.account.decorators import secure_admin_login
 from allauth.account.models import EmailAddress
 from django.contrib import admin
@@ -12,7 +14,13 @@ admin.site.site_header = admin.site.site_title = "Switchboard admin"
 # The admin's own sign-in form is not throttled.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 admin.site.unregister(EmailAddress)
-admin.site.register(User, UserAdmin)
+
+
+@admin.register(User)
+class AccountAdmin(UserAdmin[User]):
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        # Django would load every message to list it, and ask for the right to delete each release.
+        return [f"{user}, with their chats, API tokens and own extensions" for user in objs], {}, set(), []
 
 
 @admin.register(ApiToken)
