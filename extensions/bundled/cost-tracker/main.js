@@ -2,6 +2,8 @@
 
 const QUIET = "color: var(--muted); font-size: 0.75rem";
 const RECENT_MESSAGES = 50;
+// A tab can stay open for weeks, and the page stops an extension that draws without end.
+const MOST_LABELS = 2000;
 // Opening a chat shows many messages at once, and one request for its total serves them all.
 const SETTLE_MS = 50;
 
@@ -75,6 +77,8 @@ Extensions.register({
   id: "cost-tracker",
   conversation: null,
   draft: "",
+  /** Ids of the answers that have a label, the one shown last at the end. */
+  labelled: new Set(),
   /** Tokens in the open chat: a promise, made when typing first needs it. */
   history: null,
 
@@ -109,6 +113,13 @@ Extensions.register({
     const cost = usage?.cost ?? null;
     const text = cost === null ? "cost unknown" : dollars(cost);
     this.ctx.ui.inject("message", element("span", QUIET, text), id);
+    this.labelled.delete(id);
+    this.labelled.add(id);
+    if (this.labelled.size > MOST_LABELS) {
+      const [oldest] = this.labelled;
+      this.labelled.delete(oldest);
+      this.ctx.ui.inject("message", null, oldest);
+    }
     this.recount();
   },
 

@@ -185,6 +185,10 @@ class TestRenderers:
         loaded = "[...document.fonts].some((font) => /KaTeX/.test(font.family) && font.status === 'loaded')"
         eventually(lambda: tab.page.evaluate(loaded))
 
+    def test_thousands_of_formulas_are_no_flood(self, tab, model):
+        show(tab, model, "\n\n".join(f"$x_{{{n}}}$" for n in range(3000)))
+        expect(tab.text.locator(".katex")).to_have_count(3000)
+
     def test_a_diagram_follows_the_theme_and_offers_its_source(self, tab, model):
         tab.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
         show(tab, model, FLOWCHART)
