@@ -11,7 +11,7 @@ import uvloop
 # daphne makes its event loop as it is imported.
 asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 
-from daphne import http_protocol, server  # noqa: E402
+from daphne import http_protocol, server, ws_protocol  # noqa: E402
 from daphne.endpoints import build_endpoint_description_strings  # noqa: E402
 from django.conf import settings  # noqa: E402
 from django.core.management import CommandError  # noqa: E402
@@ -30,6 +30,7 @@ from tools import offers  # noqa: E402
 
 BACKLOG = 2048
 SHUTDOWN_SECONDS = 5
+MAX_UNSENT_BYTES = 32 << 20
 
 
 class BoundedRequest(http_protocol.WebRequest):
@@ -56,6 +57,18 @@ class BoundedRequest(http_protocol.WebRequest):
         self.setHeader(b"content-type", b"application/json")
         self.write(jsonio.dumps({"error": error.body()}).encode())
         return self.finish()
+
+
+class BoundedSocket(ws_protocol.WebSocketProtocol):
+    """daphne takes whatever is sent, so the bus's bounded queue would only drain into Twisted's buffer."""
+
+    def serverSend(self, content: Any, binary: bool = False) -> None:
+        # Twisted has no public measure of what it holds.
+        transport: Any = self.transport
+        if len(transport.dataBuffer) - transport.offset + transport._tempDataLen > MAX_UNSENT_BYTES:
+            transport.abortConnection()
+        else:
+            super().serverSend(content, binary)
 
 
 class Server(server.Server):
@@ -105,6 +118,7 @@ class Server(server.Server):
     def _on_ready(self) -> None:
         # Close with a code that says why, where the default is to drop the connection.
         self.ws_factory.setProtocolOptions(failByDrop=False, allowNullOrigin=True)
+        self.ws_factory.protocol = BoundedSocket
         if not settings.REDIS_URL:
             if not datadir.claim(settings.DATA_DIR / "serve.lock"):
                 raise CommandError(

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from switchboard.core.routes import ROUTES, direction_of
 from tests.support.client import Socket, signed_in
@@ -55,6 +55,18 @@ def test_a_client_cannot_publish_what_the_routing_table_keeps_from_it(user, even
     assert "forged" not in repr(other.seen)
     sender.ending(sender.ask("Hello"))
     assert sender.all_seen("cluster.*") == []
+
+
+def test_a_client_that_stops_reading_is_dropped_before_its_backlog_fills_the_memory(user):
+    stuck, sender = user.socket(max_queue=1), user.socket()
+    connection = stuck.expect("user.presence")["connection"]
+
+    for _ in range(80):
+        sender.send("cluster.alert.disk", text="x" * 1_000_000)
+
+    assert sender.expect("user.presence", status="offline")["connection"] == connection
+    with pytest.raises(ConnectionClosed):
+        stuck.expect("nothing")
 
 
 def test_the_reference_gives_each_routed_event_its_direction():
