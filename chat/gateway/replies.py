@@ -34,6 +34,7 @@ class Reply:
         self.extras: JsonObject = {}
         self.finish_reason: str | None = None
         self._call_ids: list[str] = []
+        self._has_function_call = False
 
     def choices_in(self, event: Event | Verbatim) -> list[JsonObject]:
         delta: JsonObject
@@ -45,9 +46,13 @@ class Reply:
             case ToolRequested():
                 delta = {"tool_calls": [self._call(event)]}
             case Verbatim(fields={"choices": list(choices)}):
+                self._has_function_call |= any("function_call" in each["delta"] for each in choices)
                 return choices
             case Verbatim():
                 self.extras |= event.fields
+                return []
+            case Finished("stop") if self._has_function_call:
+                self.finish_reason = "function_call"
                 return []
             case Finished():
                 self.finish_reason = event.reason
@@ -72,13 +77,11 @@ class Reply:
     def _call(self, call: ToolRequested) -> JsonObject:
         is_usable = call.wire_id and call.wire_id not in self._call_ids
         self._call_ids.append(call.wire_id if is_usable else f"call_{uuid.uuid4().hex[:24]}")
-        return {
-            "index": len(self._call_ids) - 1,
-            "id": self._call_ids[-1],
-            "type": "function",
-            "function": {"name": call.name, "arguments": call.arguments.strip() or "{}"},
-            **(call.replay["data"] if call.replay else {}),
-        }
+        fields = {"index": len(self._call_ids) - 1, "id": self._call_ids[-1], "type": "function"}
+        fields |= call.replay["data"] if call.replay else {}
+        if fields["type"] == "custom":
+            return {**fields, "custom": {"name": call.name, "input": call.arguments}}
+        return {**fields, "function": {"name": call.name, "arguments": call.arguments.strip() or "{}"}}
 
 
 class Chunks(Reply):

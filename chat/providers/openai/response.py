@@ -171,6 +171,17 @@ class RelayDecoder(CompletionDecoder):
         if logprobs := choice.get("logprobs"):
             self._pass_on({"index": 0, "logprobs": logprobs}, {})
 
+    def _fragment(self, fragment: JsonObject) -> None:
+        """A call to a custom tool has free text where a function has its arguments."""
+        if custom := fragment.get("custom"):
+            fragment = {
+                **fragment,
+                "function": {"name": custom.get("name"), "arguments": custom.get("input")},
+            }
+        super()._fragment(fragment)
+        if custom and self._latest:
+            self._latest.opaque["type"] = "custom"
+
     def _remainder(self, delta: JsonObject) -> None:
         if rest := {name: value for name, value in delta.items() if value and name not in DECODED_IN_DELTA}:
             self._pass_on({"index": 0}, rest)

@@ -178,3 +178,21 @@ def test_other_refusals(server, user, post):
     assert refusal(user.post(f"{url}/embeddings", json={})) == refusal(user.get(url)) == (404, "not_found")
     assert refusal(httpx2.get(f"{url}/models", trust_env=False)) == (401, "not_authenticated")
     assert refusal(httpx2.post(f"{url}/chat/completions", json={}, trust_env=False))[0] == 401
+
+
+def test_a_call_to_a_custom_tool_is_passed_on(post, model):
+    opening = fragment(index=0, id="call_1", type="custom", custom={"name": "sql", "input": "select"})
+    model.script(raw(opening, fragment(index=0, custom={"input": " 1 "}), finish("tool_calls")))
+
+    (choice,) = ok(post(model.id))["choices"]
+
+    call = {"id": "call_1", "type": "custom", "custom": {"name": "sql", "input": "select 1 "}}
+    assert (choice["message"].get("tool_calls"), choice["finish_reason"]) == ([call], "tool_calls")
+
+
+def test_a_call_in_the_older_function_form_keeps_its_finish_reason(complete, model):
+    model.script(raw(delta(function_call={"name": "add", "arguments": "{}"}), finish("function_call")))
+
+    (choice,) = complete(model.id).choices
+
+    assert (choice.message.function_call.name, choice.finish_reason) == ("add", "function_call")
