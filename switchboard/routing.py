@@ -6,6 +6,7 @@ from django.urls import path
 
 from chat.api import completions, turns
 from chat.gateway import routing as gateway
+from chat.gateway import schema as gateway_schema
 from extensions.api import connections
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.consumers import EventsConsumer
@@ -25,4 +26,4 @@ posts = [endpoint.as_route() for endpoint in ENDPOINTS]
 
 
 def add_to_schema(endpoints: list[Any]) -> list[Any]:
-    return [*endpoints, *(endpoint.as_schema_entry() for endpoint in ENDPOINTS)]
+    return [*endpoints, *(endpoint.as_schema_entry() for endpoint in ENDPOINTS), *gateway_schema.entries()]

@@ -12,7 +12,11 @@ api: list[URLPattern | URLResolver] = [
     path("", include("extensions.api.personal")),
     path("", include("extensions.api.admin")),
     path("schema", SpectacularAPIView.as_view(), name="schema"),
-    path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api_docs"),
+    path(
+        "docs",
+        SpectacularSwaggerSplitView.as_view(url_name="schema", template_name="api_docs.html"),
+        name="api_docs",
+    ),
 ]
 
 urlpatterns = [

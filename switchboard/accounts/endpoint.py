@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 from uuid import UUID
 
 from django.urls import URLPattern, path
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel
-from rest_framework.views import APIView
 
 from switchboard.accounts.auth import Caller, authenticate
 from switchboard.core import jsonio
 from switchboard.core.endpoint import Endpoint
+from switchboard.core.openapi import schema_entry
 from switchboard.core.shapes import validated
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -43,8 +43,9 @@ class ApiEndpoint(Endpoint, Generic[Body]):
 
     @classmethod
     def as_schema_entry(cls) -> tuple[str, str, str, Any]:
-        """drf-spectacular reads only DRF views, so show it one."""
-        describe = extend_schema(
+        return schema_entry(
+            "POST",
+            CAPTURE.sub(r"{\2}", f"/api/v1/{cls.route}"),
             description=cls.__doc__,
             parameters=[
                 OpenApiParameter(name, UUID if kind == "uuid" else str, OpenApiParameter.PATH)
@@ -53,6 +54,3 @@ class ApiEndpoint(Endpoint, Generic[Body]):
             request=cls.request_shape,
             responses=cls.responses,
         )
-        view: Any = type(cls.__name__, (APIView,), {"post": describe(lambda *_: None)})
-        route = f"/api/v1/{cls.route}"
-        return CAPTURE.sub(r"{\2}", route), route, "POST", view.as_view()
