@@ -17,9 +17,14 @@ PLAIN_WORDS = {
     "storage:local": "Keeps its own data in this browser",
     "storage:user": "Keeps its own data in your account",
     "dom:frame": "Shows its own web pages in a frame, which can leak what it shows",
+    "dom:input-area": "Draws above the message box, and adds commands, which read what you type after them",
     "dom:message": "Draws inside messages, and reads the parts that it draws",
 }
-WARNING = "It can read what you write, and it has a way to send that elsewhere. Use it only if you trust its author."
+READING = ("page:full", "chat:read", "dom:")
+WARNING = (
+    "It can read what you write, and it has a way to send that elsewhere. "
+    "Use it only if you trust its author."
+)
 
 
 def claims_of(manifest: Manifest) -> list[str]:
@@ -34,7 +39,8 @@ def added_claims(manifest: Manifest, before: Manifest | None) -> list[str]:
 
 def warning_for(manifest: Manifest) -> str | None:
     granted = manifest.permissions
-    reads = manifest.tools or manifest.surfaces or {"page:full", "chat:read", "dom:message"} & set(granted)
+    # Whatever draws can draw a box to type in, even in the place of the composer.
+    reads = manifest.tools or manifest.surfaces or any(each.startswith(READING) for each in granted)
     hears_chat = any(_overlaps(each, "events:chat.*") for each in granted)
     way_out = permissions.reaches_outside(granted) or any(
         each.startswith(("dom:frame", "tools:")) for each in granted
@@ -53,9 +59,11 @@ def _of_permission(permission: str, manifest: Manifest) -> Iterator[str]:
     elif kind == "events":
         if _overlaps(subject, "chat.*"):
             yield "Reads your messages"
+        if _overlaps(subject, "chat.draft.changed"):
+            yield "Reads what you type, even if you never send it"
         yield f"Hears and publishes the events {subject}"
     elif kind == "dom":
-        yield f"Draws in the page, in {subject}"
+        yield f"Draws in the page, in {subject}, and can replace what is there"
     elif kind == "tools":
         yield f"Calls the tools of {subject}"
     elif kind == "api":
@@ -70,11 +78,13 @@ def _of_connection(name: str, manifest: Manifest) -> Iterator[str]:
     if connection.url_setting:
         setting = manifest.settings[connection.url_setting]
         default = f", at first {setting.default}" if setting.default else ""
-        address = f"the address in the {setting.scope} setting {connection.url_setting}{default}"
-    yield from (f"Sends data to {address}: {route}" for route in connection.allow)
+        address = f"the address in the {setting.scope} setting “{connection.url_setting}”{default}"
+    # With each route, since two connections to one address may differ in whether they carry it.
+    secret = ""
     if connection.secret:
         whose = "an admin's" if manifest.settings[connection.secret].scope == "admin" else "your"
-        yield f"Has {whose} secret {connection.secret} sent to {address}, as {connection.secret_header}"
+        secret = f", with {whose} secret “{connection.secret}” as {connection.secret_header}"
+    yield from (f"Sends data to {address}{secret}: {route}" for route in connection.allow)
     yield from (f"Sends {address} the header {header}: {text}" for header, text in connection.headers.items())
 
 
@@ -90,7 +100,7 @@ def _of_declarations(manifest: Manifest) -> Iterator[str]:
     )
     for surface in manifest.surfaces:
         opening = ", opened by default" if surface.default else ""
-        yield f"Adds the mode {surface.id}{opening}, which takes over {', '.join(surface.regions)}"
+        yield f"Adds the mode {surface.id}{opening}, and can take over {', '.join(surface.regions)}"
     if manifest.tools:
         yield "Its tools see what the model passes them, and can influence it"
     if permissions.reaches_outside(manifest.permissions):
