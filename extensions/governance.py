@@ -46,8 +46,8 @@ def upload(package: Package, actor: str, *, is_bundled: bool = False) -> Release
     release = releases.store(extension, package, is_bundled=is_bundled)
     _record(extension, actor, "uploaded", release)
     running = extension.release
-    if release.review == Release.Review.APPROVED or (
-        release.review == Release.Review.PENDING
+    if (
+        release.review != Release.Review.REJECTED
         and running
         and not added_claims(release.manifest, running.manifest)
     ):

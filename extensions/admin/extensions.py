@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from extensions import dependencies, governance
 from extensions.admin.base import GovernedAdmin
 from extensions.admin.forms import ExtensionForm, UploadForm, setting_fields
-from extensions.models import Extension, Release, Step
+from extensions.models import Extension, Policy, Release, Step
 from switchboard.accounts.auth import user_of
 
 AUDIENCE = ["is_system", "is_for_everyone", "groups"]
@@ -28,7 +28,10 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
     change_form_template = "admin/extensions/extension.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Extension]:
-        pending = Count("releases", filter=Q(releases__review=Release.Review.PENDING))
+        waiting = [Release.Review.PENDING]
+        if Policy.current().user_installs == Policy.UserInstalls.REVIEW:
+            waiting.append(Release.Review.CONSENTED)
+        pending = Count("releases", filter=Q(releases__review__in=waiting))
         return (
             super()
             .get_queryset(request)
@@ -87,7 +90,7 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
         if form.is_valid():
             release = governance.upload(form.cleaned_data["package"], user_of(request).username)
-            if release.review == Release.Review.APPROVED:
+            if release.extension.release == release:
                 self.message_user(request, f"{release} asks for nothing new, and is now the running release.")
             return redirect("admin:extensions_release_change", release.pk)
         context = {**self.admin_site.each_context(request), "title": "Upload an extension", "opts": self.opts}
@@ -101,7 +104,7 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
         what = [
             f"{each}, with its releases, and every user's settings and stored data for it" for each in objs
         ]
-        return what, {}, set(), []
+        return what, {"extensions": len(what)}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Extension) -> None:
         governance.uninstall(obj, user_of(request).username)

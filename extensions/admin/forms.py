@@ -22,6 +22,12 @@ class UploadForm(forms.Form):
             raise forms.ValidationError(error.message.splitlines()) from None
 
 
+class TextField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        """A browser sends each line break as CRLF."""
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
 def admin_settings(extension: Extension) -> Settings | None:
     """On a copy, so that trying changes out leaves the extension alone."""
     if not extension.release:
@@ -62,10 +68,10 @@ def _field(name: str, setting: Setting, value: Any, is_set: bool) -> forms.Field
                 choices=[("", "(default)"), *((each, each) for each in setting.choices)], **common
             )
         case "secret":
-            return forms.CharField(widget=forms.PasswordInput({"autocomplete": "new-password"}), **common)
-    return forms.CharField(
-        widget=forms.Textarea if setting.multiline else forms.TextInput({"size": 60}), **common
-    )
+            # What a failed save shows again is what was just typed, never the saved secret.
+            widget = forms.PasswordInput({"autocomplete": "new-password"}, render_value=True)
+            return forms.CharField(widget=widget, **common)
+    return TextField(widget=forms.Textarea if setting.multiline else forms.TextInput({"size": 60}), **common)
 
 
 class ExtensionForm(forms.ModelForm[Extension]):
@@ -80,6 +86,10 @@ class ExtensionForm(forms.ModelForm[Extension]):
 
     def clean(self) -> None:
         super().clean()
+        chosen = self.cleaned_data
+        reaches_all = chosen.get("is_system") or chosen.get("is_for_everyone")
+        if "groups" in self.changed_data and chosen.get("groups") and reaches_all:
+            self.add_error("groups", "Untick “pushed to all” and “offered to all”, or everyone still has it.")
         if not self.errors and (settings := admin_settings(self.instance)):
             try:
                 settings.change("admin", self.changed_settings())

@@ -4,6 +4,7 @@ import uuid
 import pytest
 from django.contrib.auth.models import Group, Permission
 
+from extensions.governance import set_policy
 from extensions.models import Extension, Release, Step
 from switchboard.accounts.models import User
 from tests.support.client import ok, refusal, signed_in
@@ -181,3 +182,87 @@ def test_the_django_admin_sets_the_install_policy(site, user):
     site.post(site.get("/admin/extensions/policy/").url, data={"user_installs": "off"})
 
     assert refusal(install_own(user)) == (403, "forbidden")
+
+
+def test_a_release_that_sends_a_secret_on_another_route_stays_inactive(user, slug, upload):
+    def release(version, **deleting):
+        connections = {
+            "reads": {"url": "https://one.test", "allow": ["GET /*"], "secret": "key"},
+            "deletes": {"url": "https://one.test", "allow": ["DELETE /*"], **deleting},
+        }
+        fields = {"permissions": ["net:reads", "net:deletes"], "settings": {"key": {"type": "secret"}}}
+        return upload(approve=not deleting, version=version, connections=connections, **fields)
+
+    release("1.0.0")
+
+    assert release("2.0.0", secret="key")["releases"][0]["added_claims"] == [
+        "Sends data to https://one.test, with your secret “key” as Authorization: DELETE /*"
+    ]
+    assert version_for(user, slug) == "1.0.0"
+
+
+@pytest.mark.parametrize(
+    ("permission", "told"),
+    [
+        ("dom:surface-footer", "can replace what is there"),
+        ("dom:input-area", "read what you type after them"),
+        ("events:chat.*", "even if you never send it"),
+    ],
+)
+def test_users_are_told_of_each_way_to_read_what_they_type(user, slug, upload, permission, told):
+    upload(approve=True, **NET | {"permissions": ["net:c", permission]})
+
+    shown = listed(user, slug)
+
+    assert told in " ".join(shown["claims"])
+    assert "way to send that elsewhere" in shown["warning"]
+
+
+def test_uploading_an_earlier_release_that_asks_for_more_does_not_run_it(user, site, slug, upload):
+    upload(approve=True, permissions=["chat:read"])
+    upload(version="2.0.0")
+
+    package = {"package": zip_package(id=slug, permissions=["chat:read"])}
+    review = site.post("/admin/extensions/extension/add/", files=package)
+
+    assert version_for(user, slug) == "2.0.0"
+    assert "Roll back to this release" in review.text
+    assert "asks for nothing new" not in review.text
+
+
+def test_choosing_groups_in_the_admin_cannot_leave_it_offered_to_all(user, site, slug, upload):
+    upload(approve=True)
+    page = f"/admin/extensions/extension/{Extension.objects.get(slug=slug).pk}/change/"
+    form = {"is_enabled": "on", "groups": Group.objects.create(name=slug).pk}
+
+    assert "Untick" in site.post(page, data=form | {"is_for_everyone": "on"}).text
+
+    site.post(page, data=form)
+    assert listed(user, slug) is None
+
+
+def test_the_admins_settings_are_kept_as_typed(admin, site, slug, upload):
+    notes = {"type": "string", "scope": "admin", "multiline": True}
+    connections = {"c": {"url_setting": "where", "secret": "key", "allow": ["GET /*"]}}
+    upload(approve=True, settings=ADMIN_SETTINGS | {"notes": notes}, connections=connections)
+    page = f"/admin/extensions/extension/{Extension.objects.get(slug=slug).pk}/change/"
+    form = {"setting_key": "sk-typed", "setting_notes": "one\r\ntwo"}
+
+    assert 'value="sk-typed"' in site.post(page, data=form | {"setting_where": "no URL"}).text
+
+    site.post(page, data=form | {"setting_where": "https://one.test"})
+    assert ok(admin.get(f"admin/extensions/{slug}"))["settings"]["notes"] == "one\ntwo"
+    assert "sk-typed" not in site.get(page).text
+
+
+def test_what_ran_before_review_was_required_is_listed_as_waiting(user, site, slug):
+    ok(install_own(user, id=slug))
+    waiting = '<td class="field-awaiting_review">1</td>'
+    listing = f"/admin/extensions/extension/?q={slug}"
+    assert waiting not in site.get(listing).text
+
+    set_policy("review", "someone")
+    try:
+        assert waiting in site.get(listing).text
+    finally:
+        set_policy("allow", "someone")
