@@ -44,6 +44,11 @@ export function decide({ callId }: Asked, decision: Decision): void {
   asked.value = asked.value.filter((each) => each.callId !== callId);
 }
 
+/** Nobody is left to take their results. */
+export function denyCallsOf(caller: string): void {
+  for (const call of asked.peek()) if (call.caller === caller) decide(call, "deny");
+}
+
 function settle(id: string, result?: string, error?: string): void {
   if (error === undefined) waiting.get(id)?.resolve(parseResult(result ?? "null"));
   else waiting.get(id)?.reject(new Error(error));

@@ -19,3 +19,23 @@ export class Allowance {
     if (this.#units < 0) throw new Error("It sent too many messages.");
   }
 }
+
+const BURST_MS = 3000;
+// One slow moment may be the machine's doing.
+const LONGEST_CHARGE_MS = 1000;
+
+/** A few short messages can also keep the page busy. An extension may use half of its time. */
+export class PageTime {
+  #left = BURST_MS;
+  #idleSince = performance.now();
+
+  spendOn(work: () => void): void {
+    const start = performance.now();
+    work();
+    const end = performance.now();
+    const earned = start - this.#idleSince;
+    this.#left = Math.min(BURST_MS, this.#left + earned) - Math.min(LONGEST_CHARGE_MS, end - start);
+    this.#idleSince = end;
+    if (this.#left < 0) throw new Error("It kept the page too busy.");
+  }
+}

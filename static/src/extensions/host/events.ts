@@ -8,12 +8,16 @@ import type { ExtensionHost, Handlers } from "./host";
 
 /** They carry other extensions' data, or that of the user's other requests. */
 const PRIVATE = ["extension.storage", "error"];
+// Each gets its own copy of an event, so they multiply what one message costs the page.
+const MOST_LISTENERS = 200;
 
 export function eventRequests(host: ExtensionHost) {
+  let listeners = 0;
   const mayHear = (name: string) =>
     matches("tool.*", name) ? host.calls.concerns(name) : !PRIVATE.includes(name);
 
   function listen(pattern: string, _: unknown, handlers: Handlers): () => void {
+    if (++listeners > MOST_LISTENERS) throw new Error(`It has over ${MOST_LISTENERS} listeners.`);
     const { manifest } = host.extension;
     const hook = (name: string) => (matches(pattern, name) ? hookFor(manifest, name) : undefined);
     const blocks = (name: string) => hook(name)?.async === false && isOpenEvent(name);
@@ -28,6 +32,7 @@ export function eventRequests(host: ExtensionHost) {
     };
     const unsubscribe = events.on(pattern, deliver, (name) => hook(name)?.priority);
     return () => {
+      listeners--;
       unhook();
       unsubscribe();
     };

@@ -6,10 +6,17 @@ import type { ExtensionHost } from "./host";
 import { assetUrl, fetchText } from "./transport";
 
 const TALLEST = 4000;
+// The frame's word of a press can come just after the focus has moved.
+const PRESS_DELAY_MS = 50;
+const MOST_THEFTS = 3;
 
 export class VisibleFrame {
   readonly element = document.createElement("iframe");
   #channel = new MessageChannel();
+  #presses = new MessageChannel();
+  /** Whether the user has asked for the focus to move, by a press in the frame or by Tab. */
+  #isInvited = false;
+  #thefts = 0;
   #listening = new AbortController();
   #messages = new Allowance();
 
@@ -26,12 +33,14 @@ export class VisibleFrame {
     if (height) this.#resize(height);
     this.#channel.port1.onmessage = ({ data }) => height || this.#resize(data);
     addEventListener("message", this.#onMessage, { signal: this.#listening.signal });
+    this.#guardFocus();
     const fetchAsset = async (path: string) => [
       path,
-      await fetchText(assetUrl(host.extension, path)),
+      await host.line.join(() => fetchText(assetUrl(host.extension, path))),
     ];
     Promise.all([loaded, ...[assets].flat().map(fetchAsset)]).then(([, ...files]) => {
-      element.contentWindow?.postMessage({ html: `${html}`, files }, "*", [this.#channel.port2]);
+      const ports = [this.#channel.port2, this.#presses.port2];
+      element.contentWindow?.postMessage({ html: `${html}`, files }, "*", ports);
     }, host.report);
   }
 
@@ -43,6 +52,37 @@ export class VisibleFrame {
   close(): void {
     this.#listening.abort();
     this.#channel.port1.close();
+    this.#presses.port1.close();
+  }
+
+  /** A frame's script can take the focus, and with it the keys that were meant for the page. */
+  #guardFocus(): void {
+    const options = { signal: this.#listening.signal, capture: true };
+    const invite = (isInvited: boolean) => {
+      this.#isInvited = isInvited;
+    };
+    this.#presses.port1.onmessage = () => {
+      if (this.#thefts > 0) this.element.focus();
+      this.#thefts = 0;
+      invite(true);
+    };
+    addEventListener("keydown", ({ key }) => invite(key === "Tab"), options);
+    addEventListener("focusin", () => invite(false), options);
+    addEventListener(
+      "focusout",
+      ({ target }) => {
+        if (target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement)
+          setTimeout(() => this.#giveFocusBack(target), PRESS_DELAY_MS);
+      },
+      options,
+    );
+  }
+
+  #giveFocusBack(box: HTMLElement): void {
+    if (this.#isInvited || document.activeElement !== this.element) return;
+    box.focus();
+    this.host.report("Its frame took the keyboard, unasked.");
+    if (++this.#thefts >= MOST_THEFTS) this.element.remove();
   }
 
   #resize(height: unknown): void {

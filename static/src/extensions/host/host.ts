@@ -6,15 +6,17 @@ import { boot } from "../../core/boot";
 import { messageOf } from "../../core/errors";
 import { toast } from "../../core/toasts";
 import type { Extension } from "../../core/types";
+import { denyCallsOf } from "../invocations";
 import { type Ask, check } from "../permissions";
 import { type Data, decode, type Embed, type Methods, Peer, type Surroundings } from "../protocol";
-import { Allowance } from "./allowance";
+import { Allowance, PageTime } from "./allowance";
 import { chatRequests } from "./chat";
 import { drawingRequests } from "./drawing";
 import { Embeds } from "./embeds";
 import { eventRequests } from "./events";
 import { httpRequests } from "./http";
 import { InPage } from "./in-page";
+import { Line } from "./line";
 import { Sandbox } from "./sandbox";
 import { Storage } from "./storage";
 import { ToolCalls } from "./tools";
@@ -23,6 +25,7 @@ import type { Transport, TransportOwner } from "./transport";
 const MOST_REGISTRATIONS = 5000;
 const LONGEST_REASON = 300;
 const MOST_ERRORS_A_MINUTE = 10;
+const FETCHING = /^(api|net|asset|chat\.(current|read|usage|complete))$/;
 
 /** Reaches the handlers that came with one registration. */
 export interface Handlers {
@@ -36,11 +39,13 @@ export class ExtensionHost implements TransportOwner {
   fault: string | undefined;
   readonly peer: Peer;
   readonly calls = new ToolCalls(this);
+  readonly line = new Line();
   #transport: Transport;
   #storage: Storage;
   #embeds = new Embeds(this);
   #undo = new Map<number, () => void>();
   #messages = new Allowance();
+  #pageTime = new PageTime();
   #errorTimes: number[] = [];
   #hasBegun = false;
 
@@ -80,6 +85,8 @@ export class ExtensionHost implements TransportOwner {
     for (const undo of this.#undo.values()) undo();
     this.#undo.clear();
     this.#storage.close();
+    this.line.close();
+    denyCallsOf(this.extension.id);
     this.#transport.close();
     // The tools are withdrawn before their calls fail, so that the model is not offered them again.
     this.onChange();
@@ -109,7 +116,7 @@ export class ExtensionHost implements TransportOwner {
     try {
       const message = decode(text);
       if (!this.peer.isAwaited(message)) this.#messages.spend(String(text).length);
-      this.peer.receive(message);
+      this.#pageTime.spendOn(() => this.peer.receive(message));
     } catch (error) {
       this.fail(messageOf(error));
     }
@@ -165,7 +172,7 @@ export class ExtensionHost implements TransportOwner {
       ask,
       (...args: unknown[]) => {
         check(this.extension.manifest, ask as Ask, args);
-        return run(...args);
+        return FETCHING.test(ask) ? this.line.join(() => run(...args)) : run(...args);
       },
     ]);
     return Object.fromEntries(entries);

@@ -50,6 +50,8 @@ export class Mirror {
       else parents.push(this.#patchElement(record));
     }
     if (parents.length > 0) this.#checkDepth();
+    // Laid out now, so that the time that takes counts as the extension's.
+    document.body.getBoundingClientRect();
   }
 
   /** Never away from the page's own controls, where the next keys were meant for someone else. */
