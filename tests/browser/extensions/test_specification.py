@@ -147,3 +147,21 @@ def test_changing_mode_is_announced(tab, extension, tool, host):
         "surface.deactivated notes",
         "surface.activated chat",
     ]
+
+
+@in_both_hosts
+def test_the_globals_are_on_window_and_reach_loaded_scripts(tab, extension, host):
+    for name in ("test-one", "test-two"):
+        source = f"""(function (root) {{
+            root.Extensions.register({{ id: "{name}", async init(ctx) {{
+                root.Events.on("{name}.said", ({{ text }}) => ctx.ui.inject("sidebar", text));
+                await ctx.assets.load("more.js");
+            }} }});
+        }})(window);"""
+        files = {"more.js": f'Events.emit("{name}.said", {{ text: "From {name}" }})'}
+        extension(source, id=name, files=files, permissions=["dom:sidebar", f"events:{name}.*", *host])
+
+    tab.open()
+
+    for name in ("test-one", "test-two"):
+        expect(drawn_by(tab, name)).to_have_text(f"From {name}")

@@ -24,6 +24,21 @@ function compile(code: string, url: string): Platform["main"] {
   return script.main;
 }
 
+/** By each running extension's folder. */
+const globals = new Map<string, Record<string, unknown>>();
+
+// For `window.Extensions`, and for the scripts that it loads. Only the stack says whose code asks.
+for (const name of ["Extensions", "Events"]) {
+  Object.defineProperty(window, name, {
+    configurable: true,
+    get() {
+      const folder = new Error().stack?.match(/https?:\S+?\/extensions\/[^/]+(?=\/assets\/)/)?.[0];
+      return globals.get(folder ?? "")?.[name];
+    },
+    set: (value) => Object.defineProperty(window, name, { value, writable: true }),
+  });
+}
+
 export class InPage implements Transport {
   readonly methods = {};
   #holders = new Map<number, HTMLElement>();
@@ -55,8 +70,13 @@ export class InPage implements Transport {
   }
 
   #start(main: Platform["main"], folder: string): Guest {
+    const { signal } = this.#listening;
     const guest = new Guest((text) => queueMicrotask(() => this.owner.receive(text)), {
-      main,
+      main: (Extensions, Events) => {
+        globals.set(folder, { Extensions, Events });
+        signal.addEventListener("abort", () => globals.delete(folder));
+        main(Extensions, Events);
+      },
       load: (path) => this.#load(path),
       share: (holder) => {
         this.#ids.set(holder, this.#nextId);
@@ -72,7 +92,6 @@ export class InPage implements Transport {
       event.preventDefault();
       guest.report(error);
     };
-    const { signal } = this.#listening;
     addEventListener("error", (event) => claim(event, event.error), { signal });
     addEventListener("unhandledrejection", (event) => claim(event, event.reason), { signal });
     return guest;
