@@ -91,10 +91,48 @@ def test_a_composition_is_not_interrupted(tab, draw):
 
 @pytest.mark.parametrize(
     ("markup", "reason"),
-    [('"<b>".repeat(500)', "nests over 100 levels"), ('`<p>${"<br>".repeat(600)}</p>`.repeat(100)', "more than 50,000 nodes")],
+    [
+        ('"<b>".repeat(500)', "nests over 100 levels"),
+        ('`<p>${"<br>".repeat(600)}</p>`.repeat(100)', "more than 50,000 nodes"),
+    ],
 )
 def test_markup_past_a_limit_stops_the_extension(tab, draw, markup, reason):
     draw(f'ctx.ui.inject("sidebar", Object.assign(document.createElement("div"), {{ innerHTML: {markup} }}))')
 
     expect(tab.page.get_by_role("alert")).to_contain_text(reason)
     tab.ask("Still here")
+
+
+IDIOMS = """
+const make = (tag, fields) => Object.assign(document.createElement(tag), fields);
+const form = make("form", { innerHTML: `<input name="n" type="number" value="1">
+  <input name="a" type="checkbox" checked><input name="b" type="checkbox">
+  <textarea name="t">text</textarea><select name="s"></select>` });
+const { n, s } = form.elements, table = make("table"), seen = [];
+s.add(new Option("X", "x"));
+s.add(new Option("Y"));
+s.selectedIndex = 1;
+n.value = "4";
+n.select();
+form.scrollIntoView();
+seen.push(n.valueAsNumber, s.selectedIndex, `${new URLSearchParams(new FormData(form))}`);
+form.reset();
+seen.push(n.value, s.value);
+table.insertRow().insertCell().textContent = seen.join(" ");
+ctx.ui.inject("sidebar", table);
+ctx.ui.inject("sidebar", make("progress", { max: 10, value: 4, ariaLabel: "Done" }), "bar");
+"""
+
+
+@in_both_hosts
+def test_everyday_ways_with_forms_and_tables_work(tab, draw, host):
+    drawn = draw(IDIOMS, host)
+
+    expect(drawn.get_by_role("cell")).to_have_text("4 1 n=4&a=on&t=text&s=Y 1 x")
+    expect(tab.field("Done")).to_have_attribute("value", "4")
+
+
+def test_a_document_needs_a_permission_to_draw(tab, extension):
+    extension(script("test-form", 'document.createElement("p")'), id="test-form")
+
+    expect(tab.open().page.get_by_role("alert")).to_contain_text('such as "dom:sidebar"')

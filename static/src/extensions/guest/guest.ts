@@ -1,6 +1,5 @@
 /** Starts an extension's script, in either host, and answers the page for it. */
 
-import { messageOf } from "../../core/errors";
 import type { Manifest, User } from "../../core/types";
 import { type Data, decode, Peer, type StorageArea, type Surroundings } from "../protocol";
 import { Context } from "./context";
@@ -56,7 +55,7 @@ export class Guest {
       await this.#context.start();
       this.#link.notify("ready");
     } catch (error) {
-      this.#link.notify("failed", messageOf(error).slice(0, 2000));
+      this.#link.notify("failed", this.#link.explain(error));
     }
   }
 }

@@ -2,7 +2,7 @@
 
 import { messageOf } from "../../core/errors";
 import type { Manifest } from "../../core/types";
-import { type Ask, check } from "../permissions";
+import { type Ask, check, draws } from "../permissions";
 import type { Data, Embed, Methods, Peer } from "../protocol";
 
 /** What differs between the sandbox and the page. */
@@ -52,5 +52,14 @@ export class Link {
     return this.#handlers.get(id)?.[name]?.(...args);
   }
 
-  report = (error: unknown): void => this.notify("error", messageOf(error).slice(0, 2000));
+  report = (error: unknown): void => this.notify("error", this.explain(error));
+
+  /** The sandbox has a `document` only for an extension that may draw. */
+  explain(error: unknown): string {
+    const message = messageOf(error).slice(0, 2000);
+    const wantsDom = error instanceof ReferenceError && /\bdocument\b/.test(message);
+    return wantsDom && !draws(this.manifest)
+      ? `${message}. It needs a permission to draw, such as "dom:sidebar".`
+      : message;
+  }
 }

@@ -13,7 +13,7 @@ interface State {
 
 /** Properties that the shim does not tie to their attributes. */
 const REFLECTED =
-  "for:htmlFor min max step rows cols colspan:colSpan rowspan:rowSpan maxlength:maxLength";
+  "for:htmlFor aria-label:ariaLabel value min max step rows cols colspan:colSpan rowspan:rowSpan maxlength:maxLength";
 const FLAGS = "open readonly:readOnly required";
 
 export class Controls {

@@ -3,6 +3,7 @@
 import { parseHTML } from "linkedom/worker";
 import type { Peer } from "../protocol";
 import { Controls } from "./controls";
+import { addIdioms } from "./idioms";
 import { Publisher } from "./publisher";
 
 const GLOBALS = `document Node Text Element HTMLElement SVGElement DocumentFragment DOMParser Event
@@ -13,6 +14,7 @@ function startDom(peer: Peer): Publisher {
   for (const name of GLOBALS.split(/\s+/)) Object.assign(self, { [name]: Reflect.get(shim, name) });
   const changed = () => publisher.publishSoon();
   const publisher = new Publisher(peer, new Controls(changed));
+  addIdioms();
 
   new MutationObserver(changed).observe(document, { childList: true, subtree: true });
   // The shim's observer misses changes made through `style`.
