@@ -125,8 +125,8 @@ def test_events_pass_between_extensions_and_tabs(tab, tool):
 def test_an_extension_with_the_permission_can_send(tab, tool):
     sends = "() => ctx.events.emit('chat.message.send', {content: 'On your behalf', model: 'loopback/echo'})"
     tool(sends, permissions=["events:chat.message.send", "chat:send"])
-    tab.open().call("probe")
-    expect(tab.chats).to_contain_text("On your behalf")
+    tab.open().send("call probe {}")
+    expect(tab.questions).to_have_text(["call probe {}", "On your behalf"])
 
 
 @pytest.mark.parametrize(

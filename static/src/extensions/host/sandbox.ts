@@ -41,7 +41,11 @@ export class Sandbox implements Transport {
   /** The frame loads while the source is still being fetched. */
   constructor(private owner: TransportOwner) {
     const { entry_url, manifest } = owner.extension;
-    this.#channel.port1.onmessage = ({ data }) => owner.receive(data);
+    this.#channel.port1.onmessage = ({ data }) => {
+      // It has started, although it may hang before its first ping.
+      this.#pingsLeft = Math.min(this.#pingsLeft, MOST_MISSED_PINGS);
+      owner.receive(data);
+    };
     this.#failures.port1.onmessage = ({ data }) => owner.fail(String(data));
     const loaded = new Promise((onload) => {
       Object.assign(this.#frame, { hidden: true, onload, src: `${boot.base}/sandbox` });
