@@ -184,6 +184,7 @@ def test_a_mode_shows_the_chat_panel_and_approvals_stay_the_cores(tab, extension
     tab.dialog.get_by_role("button", name="Allow once").click()
 
     expect(panel.get_by_role("article", name="Answer")).to_contain_text("drained")
+    expect(tab.button("System prompt")).to_have_count(1)
     assert "/m/test-desk/desk/c/" in tab.page.url
     tab.page.get_by_role("link", name="Chat", exact=True).click()
     expect(panel).to_have_count(0)
