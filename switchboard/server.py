@@ -11,7 +11,7 @@ import uvloop
 # daphne makes its event loop as it is imported.
 asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 
-from daphne import http_protocol, server  # noqa: E402
+from daphne import http_protocol, server, ws_protocol  # noqa: E402
 from daphne.endpoints import build_endpoint_description_strings  # noqa: E402
 from django.conf import settings  # noqa: E402
 from django.core.management import CommandError  # noqa: E402
@@ -25,13 +25,14 @@ from chat.turn import answers, live  # noqa: E402
 from extensions.runtimes import base as runtimes  # noqa: E402
 from extensions.runtimes.sidecar import home  # noqa: E402
 from switchboard.asgi import application  # noqa: E402
-from switchboard.core import config, jsonio  # noqa: E402
+from switchboard.core import config, datadir, jsonio  # noqa: E402
 from switchboard.core.background import Duty, keep_beating, spawn  # noqa: E402
 from switchboard.core.errors import TooLarge  # noqa: E402
 from tools import offers  # noqa: E402
 
 BACKLOG = 2048
 SHUTDOWN_SECONDS = 5
+MAX_UNSENT_BYTES = 32 << 20
 
 
 class BoundedRequest(http_protocol.WebRequest):
@@ -58,6 +59,18 @@ class BoundedRequest(http_protocol.WebRequest):
         self.setHeader(b"content-type", b"application/json")
         self.write(jsonio.dumps({"error": error.body()}).encode())
         return self.finish()
+
+
+class BoundedSocket(ws_protocol.WebSocketProtocol):
+    """daphne takes whatever is sent, so the bus's bounded queue would only drain into Twisted's buffer."""
+
+    def serverSend(self, content: Any, binary: bool = False) -> None:
+        # Twisted has no public measure of what it holds.
+        transport: Any = self.transport
+        if len(transport.dataBuffer) - transport.offset + transport._tempDataLen > MAX_UNSENT_BYTES:
+            transport.abortConnection()
+        else:
+            super().serverSend(content, binary)
 
 
 class Server(server.Server):
@@ -107,7 +120,13 @@ class Server(server.Server):
     def _on_ready(self) -> None:
         # Close with a code that says why, where the default is to drop the connection.
         self.ws_factory.setProtocolOptions(failByDrop=False, allowNullOrigin=True)
+        self.ws_factory.protocol = BoundedSocket
         if not settings.REDIS_URL:
+            if not datadir.claim(settings.DATA_DIR / "serve.lock"):
+                raise CommandError(
+                    f"Switchboard is already running on the data in {settings.DATA_DIR}. "
+                    "Stop it, choose another SWITCHBOARD_DATA_DIR, or give both a REDIS_URL."
+                )
             _clear_up_after_last_process()
         home.listening_at(*self.listening_addresses[0])
         self._on_listening(self.listening_addresses[0][1])

@@ -11,7 +11,7 @@ from extensions import dependencies, governance
 from extensions.admin import scripts
 from extensions.admin.base import GovernedAdmin
 from extensions.admin.forms import ExtensionForm, UploadForm, setting_fields
-from extensions.models import Extension, Release, Step
+from extensions.models import Extension, Policy, Release, Step
 from extensions.runtimes.mcp import admin as mcp_admin
 from extensions.runtimes.sidecar.entry import Url
 from extensions.runtimes.sidecar.link import signing_secret
@@ -44,7 +44,10 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
         ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Extension]:
-        pending = Count("releases", filter=Q(releases__review=Release.Review.PENDING))
+        waiting = [Release.Review.PENDING]
+        if Policy.current().user_installs == Policy.UserInstalls.REVIEW:
+            waiting.append(Release.Review.CONSENTED)
+        pending = Count("releases", filter=Q(releases__review__in=waiting))
         return (
             super()
             .get_queryset(request)
@@ -116,7 +119,7 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
         if form.is_valid():
             release = governance.upload(form.cleaned_data["package"], user_of(request).username)
-            if release.review == Release.Review.APPROVED:
+            if release.extension.release == release:
                 self.message_user(request, f"{release} asks for nothing new, and is now the running release.")
             return redirect("admin:extensions_release_change", release.pk)
         context = {**self.admin_site.each_context(request), "title": "Upload an extension", "opts": self.opts}
@@ -130,7 +133,7 @@ class ExtensionAdmin(GovernedAdmin[Extension]):
         what = [
             f"{each}, with its releases, and every user's settings and stored data for it" for each in objs
         ]
-        return what, {}, set(), []
+        return what, {"extensions": len(what)}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Extension) -> None:
         governance.uninstall(obj, user_of(request).username)

@@ -200,6 +200,18 @@ def test_read_only_calls_run_together(user, extension, model):
     assert results_in(model.request(2)) == ["one", "two"]
 
 
+def test_no_call_of_a_round_overtakes_the_write_that_records_it(user, extension, model):
+    tab = user.socket()
+    tab.offer(extension(tools=[{"name": "look", "read_only": True}]), "look")
+    model.script(*([calls("look") for _ in range(4)] for _ in range(20)), says("Done."))
+    answer = tab.ask("Look", model.id)
+
+    for _ in range(80):
+        tab.answer(tab.expect("tool.call.*"), result="seen")
+
+    assert [part["result"] for part in tab.ending(answer)["parts"][:-1]] == ["seen"] * 80
+
+
 def test_stop_during_a_tool_gives_every_call_a_result(user, tab, model):
     model.script([calls("add", {"a": 1}), calls("add", {"a": 2})], says("Fine."))
     answer = tab.ask("Add", model.id)
@@ -235,12 +247,35 @@ def test_awkward_results_are_saved_and_passed_on(user, tab, model, result, text)
     assert results_in(model.request(2)) == [user.message(answer["id"])["parts"][0]["result"]] == [text]
 
 
+def test_deleting_a_chat_while_its_tool_runs_is_no_server_error(user, extension, model):
+    model.script(calls("look"))
+    tab = user.socket()
+    tab.offer(extension(tools=[{"name": "look", "read_only": True}]), "look")
+    answer = tab.ask("Look", model.id)
+    call = tab.expect("tool.call.*")
+
+    ok(user.delete(f"conversations/{answer['conversation_id']}"))
+    tab.answer(call, result="too late")
+
+    assert tab.ending(tab.ask("Still there?"))["status"] == "complete"
+    assert len(model.requests) == 1
+
+
 def test_a_model_that_never_stops_calling_is_stopped(tab, model):
     model.script(*(calls("missing") for _ in range(30)))
 
     ended = tab.ending(tab.ask("Loop", model.id))
 
     assert (ended["status"], ended["error"]["code"], len(model.requests)) == ("failed", "round_limit", 25)
+
+
+def test_a_flood_of_calls_in_one_round_runs_none(tab, model):
+    model.script([says("Adding."), *(calls("add", {"a": n}) for n in range(101))])
+
+    ended = tab.ending(tab.ask("Loop", model.id))
+
+    assert (ended["status"], ended["error"]["code"], ended["content"]) == ("failed", "call_limit", "Adding.")
+    assert tab.all_seen("tool.call.*") == []
 
 
 def test_text_from_a_model_never_becomes_an_event(tab, model):

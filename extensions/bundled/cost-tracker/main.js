@@ -2,6 +2,8 @@
 
 const QUIET = "color: var(--muted); font-size: 0.75rem";
 const RECENT_MESSAGES = 50;
+// A tab can stay open for weeks, and the page stops an extension that draws without end.
+const MOST_LABELS = 2000;
 // Opening a chat shows many messages at once, and one request for its total serves them all.
 const SETTLE_MS = 50;
 
@@ -75,17 +77,19 @@ Extensions.register({
   id: "cost-tracker",
   conversation: null,
   draft: "",
+  /** Ids of the answers that have a label, the one shown last at the end. */
+  labelled: new Set(),
   /** Tokens in the open chat: a promise, made when typing first needs it. */
   history: null,
 
   init(ctx) {
     this.ctx = ctx;
-    this.estimate = element("span", "");
+    this.estimate = element("span", "overflow: hidden; text-overflow: ellipsis");
     this.estimate.setAttribute("title", "Your message and the chat so far, without the answer");
     this.total = element("span", "margin-left: auto");
     const line = element(
       "div",
-      `${QUIET}; display: flex; flex-wrap: wrap; column-gap: 1rem; min-height: 1.125rem`,
+      `${QUIET}; display: flex; gap: 0.75rem; height: 1.375rem; padding: 0 0.75rem; white-space: nowrap`,
     );
     line.append(this.estimate, this.total);
     ctx.ui.inject("input-area", line);
@@ -109,6 +113,13 @@ Extensions.register({
     const cost = usage?.cost ?? null;
     const text = cost === null ? "cost unknown" : dollars(cost);
     this.ctx.ui.inject("message", element("span", QUIET, text), id);
+    this.labelled.delete(id);
+    this.labelled.add(id);
+    if (this.labelled.size > MOST_LABELS) {
+      const [oldest] = this.labelled;
+      this.labelled.delete(oldest);
+      this.ctx.ui.inject("message", null, oldest);
+    }
     this.recount();
   },
 

@@ -65,6 +65,11 @@ export function decide({ callId }: Asked, decision: Decision): void {
   asked.value = asked.value.filter((each) => each.callId !== callId);
 }
 
+/** Nobody is left to take their results. */
+export function denyCallsOf(caller: string): void {
+  for (const call of asked.peek()) if (call.caller === caller) decide(call, "deny");
+}
+
 function settle(id: string, outcome: Outcome): void {
   if (outcome.error === undefined) waiting.get(id)?.resolve(outcome);
   else waiting.get(id)?.reject(new Error(outcome.error));
