@@ -1,6 +1,8 @@
 # `make run` and `make test` install what they need. Pass options as `make run ARGS="--port 9000"`.
 
 PYTHON ?= python3
+# Each worker has a server of its own.
+WORKERS ?= --numprocesses 2 --dist loadfile
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(BIN)
 
@@ -16,7 +18,7 @@ setup-dev: setup .venv/.installed-dev
 test: setup-dev
 	$(BIN)/python -m tests.support.install_browser
 	npm test
-	$(BIN)/pytest --ignore tests/services $(ARGS)
+	$(BIN)/pytest --ignore tests/services $(WORKERS) $(ARGS)
 
 test-services: setup-dev
 	$(BIN)/pytest tests/services $(ARGS)
@@ -36,7 +38,7 @@ requirements: setup-dev
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml -o requirements.txt
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev --group services -c requirements.txt -o requirements-dev.txt
+		pyproject.toml --all-extras --group dev --group services -c requirements.txt -o requirements-dev.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Switchboard needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'

@@ -47,7 +47,7 @@ def allows_event(permissions: Iterable[str], event: str) -> bool:
 
 
 def route_matches(pattern: str, method: str, path: str) -> bool:
-    """In `GET /a/{id}/b*`, a name in braces or a `*` inside stands for one segment, and a last `*` for the rest."""
+    """A name in braces or a `*` stands for one segment, and a last `*` for all the rest."""
     allowed_method, _, template = pattern.partition(" ")
     wanted, segments = re.sub(r"\{\w*\}", "*", template).split("/"), path.split("/")
     if template.endswith("*"):

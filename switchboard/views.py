@@ -1,6 +1,5 @@
 """The page, the health check, and what is said when no route matches."""
 
-from chat.providers.catalog import list_models
 from csp.decorators import csp_update
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
@@ -13,12 +12,12 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from chat.api.conversations import first_page_of_conversations
+from chat.providers.catalog import list_models
 from extensions.api.shapes import describe_running
 from extensions.models import Policy
 from switchboard.accounts.api import UserSerializer
 from switchboard.accounts.auth import user_of
 from switchboard.core.errors import NotFound
-
 
 FRAMES = ("sandbox", "frame", "mcp_app")
 
@@ -27,7 +26,7 @@ FRAMES = ("sandbox", "frame", "mcp_app")
 @never_cache
 @login_required
 def page(request: HttpRequest, **place_in_page: object) -> HttpResponseBase:
-    # Only the sandboxed frames, not 'self': a frame could otherwise navigate to any of our URLs, with data in it.
+    # Not 'self': a frame could then navigate to any of our URLs, with data in it.
     origins = [f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
     allow_sandbox = csp_update(
         {"frame-src": [origin + reverse(name) for origin in origins for name in FRAMES]}

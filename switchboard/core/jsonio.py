@@ -11,6 +11,7 @@ from switchboard.core.errors import InvalidJson
 JsonObject = dict[str, Any]
 
 MAX_DEPTH = 100
+MAX_VALUES = 250_000
 TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
 
 
@@ -40,7 +41,24 @@ def clean(value: Any, depth: int = 0) -> Any:
     return value
 
 
+def _refuse_if_too_many_values(source: bytes | str) -> None:
+    """Parsing holds the event loop, and takes seconds for millions of values however short they are."""
+    if len(source) < MAX_VALUES:
+        return
+    raw = source.encode(errors="replace") if isinstance(source, str) else source
+    if _marks_in(raw) <= MAX_VALUES:
+        return
+    pieces = raw.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MAX_VALUES)
+    if len(pieces) > 4 * MAX_VALUES or _marks_in(b"".join(pieces[::2])) > MAX_VALUES:
+        raise InvalidJson(f"The JSON holds more than {MAX_VALUES:,} values.")
+
+
+def _marks_in(raw: bytes) -> int:
+    return raw.count(b",") + raw.count(b"[") + raw.count(b"{")
+
+
 def parse(source: bytes | str) -> Any:
+    _refuse_if_too_many_values(source)
     try:
         # Not orjson: it refuses lone surrogates, which JavaScript clients really send.
         return clean(json.loads(source))

@@ -89,6 +89,16 @@ def test_other_bad_requests_get_the_error_shape(user, method, path, body, expect
     assert refusal(user.request(method, path.format(chat=user.new_chat()), json=body)) == expected
 
 
+def test_values_are_counted_but_not_the_punctuation_in_text(user):
+    chat, punctuation = user.new_chat(), '\\",[{' * 150_000
+
+    refused = user.post(f"conversations/{chat}/messages", json={"content": "Hi", "extra": [0] * 300_000})
+
+    assert "more than 250,000 values" in refused.text
+    saved = ok(user.patch(f"conversations/{chat}", json={"system_prompt": punctuation}))
+    assert saved["system_prompt"] == punctuation
+
+
 def test_json_saved_with_a_byte_order_mark_is_read(user):
     body = json.dumps({"title": "Notepad"}).encode("utf-8-sig")
 

@@ -48,7 +48,8 @@ def test_the_resolved_address_is_what_is_checked(host):
 
 def test_which_addresses_count_as_public():
     """Only classified; nothing is sent to any of them."""
-    private = "0.0.0.0 10.1.2.3 100.64.0.1 169.254.1.1 172.16.0.1 192.168.0.1 224.0.0.1 :: ::1 fd00::1 fe80::1 fec0::1"
+    private = "0.0.0.0 10.1.2.3 100.64.0.1 169.254.1.1 172.16.0.1 192.168.0.1 224.0.0.1"
+    private += " :: ::1 fd00::1 fe80::1 fec0::1"
     embedded = "::ffff:10.1.2.3 64:ff9b::a01:203 2002:a01:203:: ::10.1.2.3"
 
     assert [each for each in f"{private} {embedded}".split() if is_public(each)] == []

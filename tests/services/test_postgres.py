@@ -22,7 +22,7 @@ def test_the_servers_tests_pass_on_postgresql(postgres):
     elsewhere = [f"--ignore=tests/{folder}" for folder in ("services", "browser", "packaging")]
 
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", *elsewhere],
+        [sys.executable, "-m", "pytest", "-q", "--numprocesses=2", "--dist=loadfile", *elsewhere],
         cwd=ROOT,
         env=os.environ | {"TEST_POSTGRES_URL": postgres},
         capture_output=True,
