@@ -15,6 +15,7 @@ from tests.support.packages import install_own
 from tests.support.server import Server
 
 ROUNDS = 30
+CALL = 'call e0 {"a": 1}'
 SCRIPT = """Extensions.register({ id: "%s", init(ctx) {
     ctx.ui.inject("sidebar", "Running");
     ctx.tools.handle("%s", (args) => args);
@@ -86,7 +87,10 @@ def main():
                 pages[count].goto("about:blank")
             load(pages[10], server.url, 10)
             pages[10].wait_for_timeout(1000)
-            turns = [(turn(pages[10], "Hi"), turn(pages[10], 'call e0 {"a": 1}')) for _ in range(ROUNDS * 2)]
+            # Loopback pauses between pieces of text, so both turns must say the same.
+            _, called = pages[10].evaluate("timeTurn", CALL)
+            assert called["parts"][0]["type"] == "tool_call", called
+            turns = [(turn(pages[10], called["content"]), turn(pages[10], CALL)) for _ in range(ROUNDS * 2)]
         finally:
             server.stop()
     none, ten = (statistics.median(ready for ready, _ in loads[count]) for count in (0, 10))
