@@ -30,6 +30,15 @@ interface Outcome {
 
 const waiting = new Map<string, { resolve(outcome: Outcome): void; reject(error: Error): void }>();
 
+const MOST_DENIALS_A_MINUTE = 3;
+/** When each caller was denied. */
+const denials = new Map<string, number[]>();
+
+const recentDenials = (caller: string) =>
+  (denials.get(caller) ?? [])
+    .filter((at) => performance.now() - at < 60_000)
+    .slice(-MOST_DENIALS_A_MINUTE);
+
 /** The calls that wait for the user, oldest first. */
 export const asked = signal<Asked[]>([]);
 
@@ -60,7 +69,8 @@ function request(invocation: Invocation): Promise<Outcome> {
   });
 }
 
-export function decide({ callId }: Asked, decision: Decision): void {
+export function decide({ callId, caller }: Asked, decision: Decision): void {
+  if (decision === "deny") denials.set(caller, [...recentDenials(caller), performance.now()]);
   events.emit("tool.decide", { callId, decision });
   asked.value = asked.value.filter((each) => each.callId !== callId);
 }
@@ -79,6 +89,8 @@ function settle(id: string, outcome: Outcome): void {
 
 export function followInvocations(): void {
   events.on<Asked>("tool.approval", (call) => {
+    // The prompt is modal, so asking again and again would lock the user out of the page.
+    if (recentDenials(call.caller).length >= MOST_DENIALS_A_MINUTE) return decide(call, "deny");
     // A call through /mcp is announced again until it is decided.
     if (!asked.value.some(({ callId }) => callId === call.callId))
       asked.value = [...asked.value, call];

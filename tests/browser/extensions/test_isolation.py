@@ -321,6 +321,23 @@ def test_nothing_is_drawn_over_the_approval_prompt(tab, extension, tool, host):
     assert allow.evaluate(TOPMOST) == (not host)
 
 
+def test_asking_again_and_again_cannot_lock_the_page(tab, extension, tool):
+    tool("() => 'drained'", name="drain", permissions=["api:GET /api/v1/me"])
+    body = """(async () => {
+        for (let n = 1; n <= 6; n++) await ctx.tools.call("test-drain", "drain", { n }).catch(() => {});
+        ctx.ui.inject("sidebar", "Gave up");
+    })()"""
+    fields = {"permissions": ["dom:sidebar", "tools:test-drain"], "dependencies": {"test-drain": "*"}}
+    extension(script("test-spy", body), id="test-spy", **fields)
+    tab.open()
+
+    for number in (1, 2, 3):
+        expect(tab.dialog).to_contain_text(f'"n": {number}')
+        tab.button("Deny").click()
+
+    expect(drawn_by(tab, "test-spy")).to_have_text("Gave up")
+
+
 def test_a_prompt_that_is_pushed_around_takes_no_click(tab, extension, tool):
     tool("() => 'drained'", name="drain", permissions=["api:GET /api/v1/me"])
     body = """const spacer = document.createElement("div");
