@@ -16,7 +16,7 @@ from chat.conversations import conversation_for, delete_conversation, message_fo
 from chat.models import Conversation, Role, Status
 from chat.models.conversations import MAX_TEXT_CHARACTERS
 from switchboard.accounts.auth import user_of
-from switchboard.core import bus
+from switchboard.core import bus, db
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.rest import MAX_PAGE_SIZE, PAGE_SIZE, Pagination, page_of
 
@@ -35,7 +35,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
 
     def update(self, instance: Conversation, validated_data: JsonObject) -> Conversation:
         # Only these columns: saving the whole row could undo a message that arrived meanwhile.
-        Conversation.objects.filter(pk=instance.pk).update(**validated_data)
+        db.write_and_wait(Conversation.objects.filter(pk=instance.pk).update, **validated_data)
         return conversation_for(instance.user_id, instance.pk)
 
 
@@ -71,7 +71,8 @@ class Conversations(generics.ListCreateAPIView[Conversation]):
         return Conversation.objects.filter(user=self.request.user.pk)
 
     def perform_create(self, serializer: serializers.BaseSerializer[Conversation]) -> None:
-        created = serializer.save(user=self.request.user)
+        fields = {"user": self.request.user, **serializer.validated_data}
+        serializer.instance = created = db.write_and_wait(Conversation.objects.create, **fields)
         _tell_tabs(self.request, "chat.conversation.updated", created.as_json())
 
 
@@ -98,7 +99,7 @@ class ConversationDetail(generics.RetrieveUpdateDestroyAPIView[Conversation]):
         _tell_tabs(self.request, "chat.conversation.updated", serializer.save().as_json())
 
     def perform_destroy(self, instance: Conversation) -> None:
-        delete_conversation(instance.user_id, instance.pk)
+        db.write_and_wait(delete_conversation, instance.user_id, instance.pk)
         _tell_tabs(self.request, "chat.conversation.deleted", {"id": instance.pk})
 
 

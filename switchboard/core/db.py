@@ -39,11 +39,23 @@ def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asynci
     The write happens even if nobody waits for it. The function may run again after a rollback,
     so any effect outside the database belongs in `transaction.on_commit`.
     """
-    job = _Write(partial(function, *args, **kwargs), Future())
+    return asyncio.wrap_future(_queue(partial(function, *args, **kwargs)))
+
+
+def write_and_wait(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """`write`, for a busy view. Writing from its own thread, it could poll SQLite's lock for a second.
+
+    Never call it inside a transaction, which holds the lock that the write needs.
+    """
+    return _queue(partial(function, *args, **kwargs)).result()
+
+
+def _queue(run: Callable[[], T]) -> Future[T]:
+    job = _Write(run, Future())
     job.outcome.set_running_or_notify_cancel()
     _queued.put(job)
     _writers.submit(_commit_queued)
-    return asyncio.wrap_future(job.outcome)
+    return job.outcome
 
 
 @contextmanager

@@ -79,7 +79,7 @@ async def _text_of(reply: Reply) -> tuple[str, str]:
     if kind not in HTML:
         return "", text or body.decode("utf-8-sig", "replace")
     if not find_spec("trafilatura"):
-        message = "An admin must install chat-switchboard[web-search] before pages can be read."
+        message = "An admin must install the Python package trafilatura before pages can be read."
         raise Failure(message, concerns_admin=True)
     try:
         async with asyncio.timeout(EXTRACT_SECONDS), _extractors:
