@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
@@ -95,7 +96,10 @@ class CallAdmin(admin.ModelAdmin[Call]):
         """Every call that the list's filters match."""
         if not self.has_view_permission(request):
             raise PermissionDenied
-        calls = self.get_changelist_instance(request).get_queryset(request)
+        try:
+            calls = self.get_changelist_instance(request).get_queryset(request)
+        except IncorrectLookupParameters:
+            raise BadRequest("These filters cannot be applied.") from None
         headers = {"Content-Disposition": 'attachment; filename="tool-calls.csv"'}
         return StreamingHttpResponse(_csv(calls), content_type="text/csv; charset=utf-8", headers=headers)
 

@@ -141,3 +141,7 @@ def test_a_tools_name_stays_text_in_a_spreadsheet(user, ops, site, model):
     run(tab, f"call {offered(user, model)[0]} {{}}")
 
     assert [row["tool"] for row in export(site, extension=ops)] == ["'=cmd()"]
+
+
+def test_an_export_with_a_filter_that_makes_no_sense_is_refused(site):
+    assert site.get("/admin/tools/call/export", params={"created_at__gte": "soon"}).status_code == 400
