@@ -6,14 +6,13 @@ from typing import Any
 from django.db import transaction
 
 from extensions import registry, releases
-from extensions.models import Extension, Fault, Policy, Preference, Release
+from extensions.models import Extension, Policy, Preference, Release
 from extensions.package import Package
 from switchboard.accounts.models import User
 from switchboard.core import bus, config
 from switchboard.core.errors import Conflict, Forbidden, NotFound
 
 MAX_OWN_EXTENSIONS = 50
-FAULTS_KEPT_PER_USER = 20
 
 
 def _tell_tabs(user: User) -> None:
@@ -94,19 +93,11 @@ def set_preferences(
     installed.settings.change("user", settings)
     preference.is_enabled = preference.is_enabled if is_enabled is None else is_enabled
     preference.save()
-    if installed.manifest.tier != "browser":
+    # One on the server may depend on a shared one in the browser.
+    if installed.manifest.tier != "browser" or (is_enabled is not None and not installed.extension.owner_id):
         config.changed()
     _tell_tabs(user)
 
 
-@transaction.atomic
 def report_fault(user: User, extension_id: str, message: str) -> None:
-    installed = registry.installed_named(user.pk, extension_id)
-    faults = installed.extension.faults.filter(user=user)
-    faults.filter(message=message).delete()
-    Fault.objects.create(
-        extension=installed.extension, user=user, version=installed.release.version, message=message
-    )
-    faults.filter(
-        pk__in=list(faults.order_by("-pk").values_list("pk", flat=True)[FAULTS_KEPT_PER_USER:])
-    ).delete()
+    releases.record_fault(registry.installed_named(user.pk, extension_id).release, user.pk, message)

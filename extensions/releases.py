@@ -2,10 +2,14 @@
 
 from uuid import UUID
 
-from extensions.models import Extension, Preference, Release, ReleaseFile, Step
+from django.db import transaction
+
+from extensions.models import Extension, Fault, Preference, Release, ReleaseFile, Step
 from extensions.package import Package
 from extensions.settings import Settings
 from switchboard.core import config
+
+FAULTS_KEPT_PER_USER = 20
 
 
 def log(extension: Extension | str, actor: str, action: str, detail: object = "") -> None:
@@ -15,6 +19,18 @@ def log(extension: Extension | str, actor: str, action: str, detail: object = ""
 def set_trouble(extension_id: UUID, trouble: str) -> None:
     if Extension.objects.filter(pk=extension_id).exclude(trouble=trouble).update(trouble=trouble):
         config.changed()
+
+
+@transaction.atomic
+def record_fault(release: Release, user_id: UUID | None, message: str) -> None:
+    """A repeat replaces the earlier one."""
+    faults = Fault.objects.filter(extension=release.extension_id, user=user_id)
+    faults.filter(message=message).delete()
+    faults.create(
+        extension_id=release.extension_id, user_id=user_id, version=release.version, message=message
+    )
+    oldest = faults.order_by("-pk").values_list("pk", flat=True)[FAULTS_KEPT_PER_USER:]
+    faults.filter(pk__in=list(oldest)).delete()
 
 
 def store(extension: Extension, package: Package, *, is_bundled: bool = False) -> Release:

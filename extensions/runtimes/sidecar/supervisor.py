@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from extensions import releases
-from extensions.models import Extension, Fault, Release
+from extensions.models import Extension, Release
 from extensions.runtimes.base import ExtensionFault
 from extensions.runtimes.sidecar.instance import Instance, running
 from extensions.runtimes.sidecar.link import Unreachable, signing_secret
@@ -26,7 +26,6 @@ FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 60
 # Failed checks in a row.
 WITHDRAWN_AFTER, ENDED_AFTER = 2, 3
 SHOWN_CHARACTERS = 2000
-FAULTS_KEPT = 10
 
 
 class Supervisor:
@@ -146,7 +145,4 @@ def _store(release: Release, trouble: str) -> None:
         return
     releases.set_trouble(release.extension_id, trouble)
     if trouble:
-        faults = Fault.objects.filter(extension=release.extension_id, user=None)
-        faults.filter(message=trouble).delete()
-        Fault.objects.create(extension_id=release.extension_id, version=release.version, message=trouble)
-        faults.filter(pk__in=list(faults.order_by("-pk").values_list("pk", flat=True)[FAULTS_KEPT:])).delete()
+        releases.record_fault(release, None, trouble)
