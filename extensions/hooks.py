@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -14,7 +14,7 @@ from extensions import faults, registry
 from extensions.manifest import Manifest
 from extensions.registry import Installed
 from extensions.runtimes.base import ExtensionFault, Rejection, Verdict, runtime_of
-from switchboard.core import jsonio
+from switchboard.core import jsonio, routes
 from switchboard.core.background import spawn
 from switchboard.core.errors import SwitchboardError
 from switchboard.core.jsonio import JsonObject
@@ -57,6 +57,14 @@ def pattern_for(manifest: Manifest, event: str) -> str | None:
     return max((each for each in manifest.hooks if fnmatchcase(event, each)), key=len, default=None)
 
 
+def never_called(manifest: Manifest) -> Iterator[str]:
+    """With a misspelt event, a guard would guard nothing."""
+    heard = [SEND, RECEIVED, *(name for name, way in routes.ROUTES.items() if way == "both")]
+    for pattern in manifest.hooks:
+        if not any(fnmatchcase(name, pattern) or fnmatchcase(pattern, name) for name in heard):
+            yield f"hooks.{pattern}: no such event reaches the server. Try {SEND} or {RECEIVED}."
+
+
 @dataclass(frozen=True)
 class Hook:
     installed: Installed
@@ -86,6 +94,10 @@ class Chain:
 
     def __bool__(self) -> bool:
         return bool(self.hooks)
+
+    def without(self, extension_id: str) -> "Chain":
+        others = [hook for hook in self.hooks if hook.installed.manifest.id != extension_id]
+        return Chain(self.user_id, self.event, others)
 
     async def run(self, data: JsonObject) -> JsonObject:
         passed = await self.guard(data)
@@ -123,6 +135,11 @@ class Chain:
     async def _changes_by(self, hook: Hook, data: JsonObject) -> JsonObject:
         manifest = hook.installed.manifest
         what = {SEND: "the message", RECEIVED: "the answer"}.get(self.event, self.event)
+        if problem := hook.installed.problem:
+            raise HookFailed(
+                f"The extension {manifest.name} ({manifest.id}) must check {what}, and cannot run. {problem}",
+                manifest.id,
+            )
         try:
             verdict = await self._call(hook, data)
             if not isinstance(verdict, Rejection):
@@ -181,8 +198,9 @@ async def chains_for(user_id: UUID, *events: str) -> list[Chain]:
 @lru_cache(1024)
 def _chain(side: registry.ServerSide, user_id: UUID, event: str) -> Chain:
     hooks = []
-    for installed in side.extensions:
+    for installed in [*side.extensions, *side.stalled]:
         if pattern := pattern_for(installed.manifest, event):
             declared = installed.manifest.hooks[pattern]
-            hooks.append(Hook(installed, declared.priority, declared.is_async))
+            if not (installed.problem and declared.is_async):
+                hooks.append(Hook(installed, declared.priority, declared.is_async))
     return Chain(user_id, event, sorted(hooks, key=lambda hook: (hook.priority, hook.installed.manifest.id)))

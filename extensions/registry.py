@@ -143,13 +143,17 @@ class ServerSide:
 
     extensions: list[Installed]
     tools: list[Tool]
+    # Switched on, but with a problem. Their blocking hooks still block.
+    stalled: list[Installed]
 
 
 def _server_side(user_id: UUID) -> ServerSide:
-    extensions = [each for each in running_for(user_id) if each.manifest.tier != "browser"]
-    return ServerSide(
-        extensions, [tool for each in extensions for tool in runtime_of(each.manifest).tools(each)]
-    )
+    wanted = [
+        each for each in installed_for(user_id) if each.is_switched_on and each.manifest.tier != "browser"
+    ]
+    running = [each for each in wanted if not each.problem]
+    tools = [tool for each in running for tool in runtime_of(each.manifest).tools(each)]
+    return ServerSide(running, tools, [each for each in wanted if each.problem])
 
 
 server_side = config.Cached(_server_side)

@@ -104,6 +104,8 @@ async def screen_wire(chain: Chain, model: Model, request: WireRequest) -> Model
             passage = Passage(role=message["role"], text=holder[key], is_latest=is_latest)
             passage.may_route = is_latest or index == question
             found.append((holder, key, passage))
+    for holder, key in _texts_in(request.body, ("prediction",)):
+        found.append((holder, key, Passage(role="assistant", text=holder[key])))
     screen = Screen(chain, model, None)
     await screen.run([passage for _, _, passage in found])
     for holder, key, passage in found:

@@ -3,6 +3,7 @@
 import posixpath
 from uuid import UUID
 
+from extensions import hooks
 from extensions.errors import InvalidPackage
 from extensions.package import Package
 from extensions.registry import Installed
@@ -16,6 +17,8 @@ from tools.protocol import Tool
 
 class SidecarRuntime(Runtime):
     def check(self, package: Package) -> None:
+        if problems := list(hooks.never_called(package.manifest)):
+            raise InvalidPackage("\n".join(problems))
         match package.manifest.sidecar:
             case Image(name) if name in package.files or name.endswith((".py", ".js", ".sh")):
                 raise InvalidPackage(

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from extensions import hooks
@@ -13,7 +12,6 @@ from extensions.errors import InvalidPackage
 from extensions.manifest import Manifest
 from extensions.runtimes.starlark.script import Script, promised
 from extensions.runtimes.starlark.worker import ScriptError, Worker
-from switchboard.core import routes
 
 MAX_SCRIPT_BYTES = 1 << 20
 # `serve --watch` checks its folder every second. Not for good, since a timeout may be the machine's fault.
@@ -32,7 +30,7 @@ def check(manifest: Manifest, content: bytes) -> None:
     defined = _functions_in(Script.of(manifest, content), time.monotonic() // REMEMBER_SECONDS)
     if isinstance(defined, ScriptError):
         raise InvalidScript(defined)
-    if problems := list(_broken_promises(manifest, defined)):
+    if problems := [*_broken_promises(manifest, defined), *hooks.never_called(manifest)]:
         raise InvalidPackage("\n".join(problems))
 
 
@@ -60,11 +58,3 @@ def _broken_promises(manifest: Manifest, defined: list[str]) -> Iterator[str]:
     for function, count in Counter(function for _, function in promises).items():
         if count > 1:
             yield f"{count} tools or hooks would share the function {function}. Rename one."
-    for pattern in manifest.hooks:
-        if not _reaches_the_server(pattern):
-            yield f"hooks.{pattern}: no such event reaches the server. Try {hooks.SEND} or {hooks.RECEIVED}."
-
-
-def _reaches_the_server(pattern: str) -> bool:
-    heard = [hooks.SEND, hooks.RECEIVED, *(name for name, way in routes.ROUTES.items() if way == "both")]
-    return any(fnmatchcase(name, pattern) or fnmatchcase(pattern, name) for name in heard)

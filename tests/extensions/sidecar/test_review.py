@@ -115,3 +115,8 @@ def test_a_secret_is_cleared_when_the_sidecar_moves(user, extension):
 def test_a_user_cannot_install_one(user):
     assert refusal(install_own(user, tier="sidecar", entry="node main.js"))[0] in (400, 403)
     assert not Extension.objects.filter(owner=user.id).exists()
+
+
+def test_a_hook_that_would_never_be_called_is_refused(puppet):
+    with pytest.raises(InvalidPackage, match="no such event reaches the server"):
+        puppet(permissions=["events:chat.*"], hooks={"chat.message.sent": {"async": False}})

@@ -314,3 +314,27 @@ def test_a_hook_takes_an_event_that_a_tab_sends_to_the_server(user, script):
 
     assert sender.expect("error")["code"] == "rejected"
     assert listener.expect("cluster.alert.disk") == {"n": 1, "via": "cluster.alert.disk"}
+
+
+def test_a_guard_that_cannot_run_blocks_rather_than_vanishes(user, admin, script, extension):
+    helper = extension()
+    guard = script(REJECT, dependencies={helper: "*"})
+    script(RECORD, is_async=True, dependencies={"test-absent": "*"})
+    assert v1(user, LOOPBACK, "Hello").status_code == 200
+
+    ok(user.post(f"extensions/{helper}/settings", json={"is_enabled": False}))
+
+    answer = v1(user, LOOPBACK, "I use hunter2")
+    assert refusal(answer) == (502, "hook_failed")
+    assert f"It needs {helper}" in answer.text
+    switch_off(admin, guard)
+    assert v1(user, LOOPBACK, "Hello").status_code == 200
+
+
+def test_a_predicted_output_is_screened(user, model, script):
+    script(REDACT)
+    model.script(says("Fine"))
+
+    ok(v1(user, model.id, "Tidy it", prediction={"type": "content", "content": "key = hunter2"}))
+
+    assert model.request(1)["prediction"] == {"type": "content", "content": "key = ***"}
