@@ -44,6 +44,9 @@ async def generate(
     if isinstance(request, Prompt):
         model, request = await outgoing.screen_prompt(on_send, model, request, chat)
     else:
+        if caller.hook_of:
+            # A hook that asks a model would otherwise be called on its own question, without end.
+            on_send, on_received = on_send.without(caller.hook_of), on_received.without(caller.hook_of)
         incoming.check_screenable(on_received, request)
         model = await outgoing.screen_wire(on_send, model, request)
     adapter = await kinds.adapter_for(model.upstream.kind)

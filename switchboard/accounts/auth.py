@@ -21,7 +21,7 @@ from switchboard.core.errors import Forbidden, NotAuthenticated
 
 Scope = Mapping[str, Any]
 
-# The gate puts a user's id in the scope under this key, once a sidecar's token has passed it.
+# The gate puts a Caller in the scope under this key, once a sidecar's token has passed it.
 # Anywhere that it has not, that token is simply unknown.
 ACTING_FOR = "sidecar_acts_for"
 
@@ -34,12 +34,14 @@ class Caller:
     token_id: UUID | None = None
     # A digest of the session's key.
     session: str | None = None
+    # The extension whose hook is calling back.
+    hook_of: str | None = None
 
 
 async def authenticate(scope: Scope) -> Caller:
     """Identify the caller of a consumer, and refuse a request that another site made their browser send."""
-    if user_id := scope.get(ACTING_FOR):
-        return Caller(user_id)
+    if caller := scope.get(ACTING_FOR):
+        return cast(Caller, caller)
     headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
     if scope["type"] == "websocket":
         _require_own_origin(headers)
@@ -92,8 +94,8 @@ def _session_caller(scope: Scope) -> Caller:
 
 class BearerAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, ApiToken | None] | None:
-        if user_id := getattr(request, "scope", {}).get(ACTING_FOR):
-            return User.objects.get(pk=user_id), None
+        if caller := getattr(request, "scope", {}).get(ACTING_FOR):
+            return User.objects.get(pk=caller.user_id), None
         if digest := _bearer_digest(request.headers.get("Authorization", "")):
             token = _whole(live_token(digest))
             return token.user, token

@@ -9,6 +9,7 @@ from extensions.runtimes.sidecar import tokens
 from switchboard.accounts.models import User
 from switchboard.gate import BUS_ROUTES, OPEN_ROUTES
 from tests.extensions.sidecar.support import call_in, echo
+from tests.extensions.starlark.scripts import v1
 from tests.support.client import LOOPBACK, Client, ok, refusal
 from tests.support.model import calls, says
 from tests.support.server import PATIENCE, eventually
@@ -227,3 +228,14 @@ def test_sending_as_the_user_needs_its_own_permission(user, model, puppet, holdi
         assert "From the sidecar" in socket.expect("chat.message.received")["content"]
     else:
         assert '"chat:send"' in socket.expect("error")["message"]
+
+
+def test_a_hook_that_asks_a_model_is_not_called_on_its_own_question(user, model, puppet, holding):
+    puppet(permissions=EVERYTHING, hooks={"chat.message.send": {"async": False}})
+    tool = echo(user, model)
+    of_tool, of_hook = holding(tool["token"]), holding(tool["heard"][0]["token"])
+    refused = 'answer {"reject": "No."}'
+
+    assert v1(of_hook, LOOPBACK, refused).status_code == 200
+    assert refusal(v1(of_tool, LOOPBACK, refused)) == (403, "rejected")
+    assert of_hook.ask(user.new_chat(), refused)["error"]["code"] == "rejected"
