@@ -4,7 +4,7 @@ import base64
 import re
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 from uuid import UUID
 
 from pydantic import Base64Bytes, BaseModel, Field
@@ -15,6 +15,7 @@ from extensions.manifest import Connection, HeaderName, HeaderText
 from switchboard.accounts.models import User
 from switchboard.core import db, jsonio, outbound
 from switchboard.core.errors import BadGateway, Conflict, Forbidden, Invalid
+from switchboard.core.secrets import MASK, spellings
 from tools import ledger
 
 READS = ("GET", "HEAD")
@@ -134,7 +135,7 @@ def _without_secret(reply: outbound.Reply, secret: str | None) -> ConnectionRepl
         name: jsonio.clean_text(value) for name, value in reply.headers.items() if name not in HIDDEN_HEADERS
     }
     body = reply.body
-    for spelling in (secret, quote(secret, safe=""), jsonio.dumps(secret)[1:-1]) if secret else ():
-        headers = {name: value.replace(spelling, "[secret]") for name, value in headers.items()}
-        body = body.replace(spelling.encode(), b"[secret]")
+    for spelling in spellings([secret] if secret else []):
+        headers = {name: value.replace(spelling, MASK) for name, value in headers.items()}
+        body = body.replace(spelling.encode(), MASK.encode())
     return ConnectionReply(status=reply.status, headers=headers, body_base64=base64.b64encode(body).decode())

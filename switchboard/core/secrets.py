@@ -1,12 +1,17 @@
-"""Encryption at rest for keys that the server must be able to read again."""
+"""Encryption at rest for keys that the server must be able to read again, and their masking."""
 
 import base64
+import json
+from collections.abc import Iterable
 from functools import cache
+from urllib.parse import quote
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
 
 from switchboard.core.errors import SwitchboardError
+
+MASK = "[secret]"
 
 
 class UnreadableSecret(SwitchboardError):
@@ -32,3 +37,18 @@ def decrypt(stored: str) -> str:
         return _cipher().decrypt(stored).decode()
     except InvalidToken:
         raise UnreadableSecret from None
+
+
+def spellings(secrets: Iterable[str]) -> list[str]:
+    """As programs quote them. The longest is first, since one may hold another."""
+    forms = set[str]()
+    for each in secrets:
+        quoted = (json.dumps(each), json.dumps(each, ensure_ascii=False), repr(each))
+        forms |= {each, quote(each, safe=""), *(form[1:-1] for form in quoted)}
+    return sorted(forms, key=len, reverse=True)
+
+
+def masked(text: str, secrets: Iterable[str]) -> str:
+    for spelling in spellings(secrets):
+        text = text.replace(spelling, MASK)
+    return text

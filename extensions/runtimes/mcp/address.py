@@ -8,6 +8,7 @@ from uuid import UUID
 from extensions.manifest import Manifest, McpSection, OAuthSection
 from extensions.runtimes.sidecar.entry import Url, read_entry
 from extensions.settings import Settings
+from switchboard.core.secrets import masked
 
 # A shorter value, such as "1" or "true", would blot out ordinary words.
 SHORTEST_SECRET = 8
@@ -77,10 +78,9 @@ class Address:
 
     def without_secrets(self, text: str) -> str:
         pieces = [piece for value in self.values.values() for piece in re.split(r"[ &=]", value)]
-        for secret in sorted([*self.values.values(), *pieces], key=len, reverse=True):
-            if len(secret) >= SHORTEST_SECRET:
-                text = text.replace(secret, "•••")
-        return text
+        return masked(
+            text, (each for each in [*self.values.values(), *pieces] if len(each) >= SHORTEST_SECRET)
+        )
 
     def _looked_up(self, settings: dict[str, str]) -> dict[str, str]:
         return {key: self.values[name] for key, name in settings.items() if name in self.values}

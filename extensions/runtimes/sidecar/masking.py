@@ -1,12 +1,11 @@
 """Blots a sidecar's secrets out of what it says, before an admin or a user reads it."""
 
-import json
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable
 from uuid import UUID
 
 from extensions.runtimes.sidecar import tokens
+from switchboard.core.secrets import masked
 
 # A shorter one would blot out ordinary words.
 SHORTEST_SECRET = 4
@@ -26,12 +25,5 @@ class Mask:
 
     def over(self, text: str) -> str:
         """The users' come last, or one could set a guess as their secret and see whether it matches."""
-        text = _without(TOKEN.sub("[token]", text), [self._signing_key, *self._secrets[None]])
-        return _without(text, (each for holder, own in self._secrets.items() if holder for each in own))
-
-
-def _without(text: str, secrets: Iterable[str]) -> str:
-    spellings = {form for each in secrets for form in (each, json.dumps(each)[1:-1], repr(each)[1:-1])}
-    for spelling in sorted(spellings, key=len, reverse=True):
-        text = text.replace(spelling, "[secret]")
-    return text
+        text = masked(TOKEN.sub("[token]", text), [self._signing_key, *self._secrets[None]])
+        return masked(text, (each for holder, own in self._secrets.items() if holder for each in own))

@@ -94,7 +94,7 @@ def add_ordinary_tools(server):
 
     @server.tool(annotations=READS)
     def fail() -> str:
-        raise ToolError("The disk is full.")
+        raise ToolError(f"The disk is full. {os.environ.get('KEY', '')}")
 
     @server.tool(annotations=READS)
     def weather() -> CallToolResult:

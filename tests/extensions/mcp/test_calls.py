@@ -104,6 +104,7 @@ def test_a_command_gets_its_own_secrets_and_none_of_ours(admin, user, model):
     seen = about(user, model)
     assert (seen["env"]["KEY"], seen["argv"][-1]) == ("env-hunter2", "argument-hunter2")
     assert not [name for name in seen["env"] if name.startswith(("SWITCHBOARD", "DJANGO", "DATABASE"))]
+    assert call(user, model, "fail")["result"].endswith("The disk is full. [secret]")
     row = Extension.objects.get(slug=extension)
     visible = [user.get("extensions").text, admin.get("admin/extensions").text, row.release.manifest_json]
     assert "hunter2" not in "".join([*visible, json.dumps(row.secrets)])

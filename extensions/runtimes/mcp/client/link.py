@@ -80,6 +80,10 @@ class Link:
         progress = _throttled(report) if report else None
         result = await self._request(self._client.call_tool(name, args, progress_callback=progress))
         fields: JsonObject = jsonio.clean(result.model_dump(mode="json", by_alias=True, exclude_none=True))
+        # A failure's text tends to quote the request that failed.
+        for block in fields.get("content", []) if fields.get("isError") else []:
+            if "text" in block:
+                block["text"] = self.address.without_secrets(block["text"])
         return fields
 
     async def page(self, uri: str) -> str:
