@@ -15,7 +15,8 @@ from extensions.runtimes.sidecar.entry import Command
 from extensions.runtimes.sidecar.fleet import fleet
 from extensions.runtimes.sidecar.instance import Instance
 from extensions.runtimes.sidecar.link import Answer, Unreachable
-from extensions.runtimes.sidecar.supervisor import SHOWN_CHARACTERS, Supervisor
+from extensions.runtimes.sidecar.process import SHOWN_CHARACTERS
+from extensions.runtimes.sidecar.supervisor import Supervisor
 from switchboard.core import bus
 from switchboard.core.background import spawn
 from switchboard.core.jsonio import JsonObject

@@ -2,13 +2,10 @@
 
 import asyncio
 import os
-import shutil
 import stat
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TypeVar
 from uuid import UUID
 
 from yarl import URL
@@ -18,11 +15,8 @@ from extensions.runtimes.base import ExtensionFault
 from extensions.runtimes.sidecar import home, launch
 from extensions.runtimes.sidecar.entry import Command, Image, Url
 from extensions.runtimes.sidecar.link import Link
-from extensions.runtimes.sidecar.process import Plan, Process
+from extensions.runtimes.sidecar.process import Process, finished, new_folder, start_in
 from switchboard.core import db
-from switchboard.core.background import spawn
-
-T = TypeVar("T")
 
 
 class Instance:
@@ -63,12 +57,10 @@ async def running(manifest: Manifest, release_id: UUID, secret: str) -> AsyncIte
         if isinstance(entry, Url):
             instance = Instance(Link(entry.url, secret))
         else:
-            # Not in the data folder, since a socket's path may have only some 100 bytes.
-            folder = Path(tempfile.mkdtemp(prefix="switchboard-"))
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder = new_folder(stack)
             if isinstance(entry, Command):
-                plan = await _finished(db.read(launch.plan_command, entry, release_id, folder, secret))
-                process = await _start(stack, plan)
+                plan = await finished(db.read(launch.plan_command, entry, release_id, folder, secret))
+                process = await start_in(stack, plan)
                 instance = Instance(Link(folder / launch.SOCKET, secret), process)
             elif isinstance(entry, Image):
                 instance = await _start_image(stack, entry, manifest, folder, secret)
@@ -83,24 +75,7 @@ async def _start_image(
     plan = launch.plan_image(image, manifest.container, folder, secret, port)
     shared = folder / launch.SHARED
     stack.callback((await home.serve_at(shared / launch.API_SOCKET)).close)
-    process = await _start(stack, plan)
+    process = await start_in(stack, plan)
     if port:
         return Instance(Link(URL(f"http://127.0.0.1:{port}/"), secret), process)
     return Instance(Link(folder / launch.SOCKET, secret), process, shared / launch.SOCKET)
-
-
-async def _start(stack: AsyncExitStack, plan: Plan) -> Process:
-    async def start() -> Process:
-        process = await Process.start(plan)
-        stack.push_async_callback(process.stop)
-        return process
-
-    return await _finished(spawn(start()))
-
-
-async def _finished(step: asyncio.Future[T]) -> T:
-    """A cancellation waits for the step, or what it makes would not be cleared away."""
-    try:
-        return await asyncio.shield(step)
-    finally:
-        await asyncio.wait([step])

@@ -11,6 +11,7 @@ from extensions.runtimes.base import ExtensionFault
 from extensions.runtimes.sidecar.instance import Instance, running
 from extensions.runtimes.sidecar.link import Unreachable, signing_secret
 from extensions.runtimes.sidecar.masking import Mask
+from extensions.runtimes.sidecar.process import SHOWN_CHARACTERS
 from switchboard.core import db
 from switchboard.core.background import spawn
 
@@ -25,7 +26,6 @@ FIRST_BACKOFF, LONGEST_BACKOFF = 0.5, 60
 
 # Failed checks in a row.
 WITHDRAWN_AFTER, ENDED_AFTER = 2, 3
-SHOWN_CHARACTERS = 2000
 
 
 class Supervisor:

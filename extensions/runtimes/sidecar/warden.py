@@ -1,7 +1,8 @@
-"""Runs one program, and ends it once the server closes this process's input, as even a killed server does.
+"""Runs one program, and ends it once the server closes its end of a socket, as even a killed server does.
 
-A script of its own, without Django. Its one argument is JSON, with `command`, `cleanup` and `folder`.
-It leads a process group, which the program and its children share, and prints how the program ended.
+A script of its own, without Django. Its one argument is JSON, with `command`, `cleanup`, `folder` and that
+socket's descriptor, `lifeline`, to which it writes how the program ended. It leads a process group, which
+the program and its children share, and the program takes over its standard streams.
 """
 
 import json
@@ -18,10 +19,10 @@ GRACE_SECONDS = 2
 CLEANUP_SECONDS = 30
 
 
-def run(command: list[str]) -> str:
+def run(command: list[str], lifeline: int) -> str:
     is_over = threading.Event()
     try:
-        program = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+        program = subprocess.Popen(command)
     except OSError as error:
         return f"{command[0]} could not be started: {error.strerror}."
 
@@ -30,7 +31,7 @@ def run(command: list[str]) -> str:
             wait()
         is_over.set()
 
-    for wait in (program.wait, lambda: os.read(0, 1)):
+    for wait in (program.wait, lambda: os.read(lifeline, 1)):
         threading.Thread(target=watch, args=[wait], daemon=True).start()
     is_over.wait()
     os.killpg(0, signal.SIGTERM)
@@ -47,12 +48,12 @@ def main() -> None:
     # A handler, because the program would inherit "ignore".
     signal.signal(signal.SIGTERM, lambda *_: None)
     try:
-        ending = run(plan["command"])
+        ending = run(plan["command"], plan["lifeline"])
         if plan["cleanup"]:
             with suppress(OSError, subprocess.TimeoutExpired):
                 subprocess.run(plan["cleanup"], capture_output=True, timeout=CLEANUP_SECONDS)
         shutil.rmtree(plan["folder"], ignore_errors=True)
-        os.write(1, ending.encode())
+        os.write(plan["lifeline"], ending.encode())
     finally:
         os.killpg(0, signal.SIGKILL)
 

@@ -128,7 +128,7 @@ def test_a_server_that_cannot_be_used_is_explained_and_leaves_nothing(admin):
             ),
             (
                 {"command": sys.executable, "args": ["-c", crash], "env": {"KEY": "the-secret-key"}},
-                "ended with status 1. It last wrote:\nBad key •••",
+                "exited with status 1. It last wrote:\nBad key [secret]",
             ),
         ]:
             assert cause in paste(admin, config, name="test-broken").json()["error"]["message"]
@@ -162,3 +162,14 @@ def test_a_hand_written_manifest_is_checked(tmp_path, fields, cause):
     fields = {"tier": "sidecar", "protocol": "mcp", "entry": "https://a.test/mcp", **fields}
     with pytest.raises(InvalidPackage, match=cause):
         read_path(write_package(tmp_path, **fields))
+
+
+@pytest.mark.parametrize("said", ["json.dumps(key)", "key + ' ' + 'x' * 1980"])
+def test_a_secret_is_masked_where_it_is_escaped_or_cut(admin, said):
+    crash = f"import json, os, sys; key = os.environ['KEY']; sys.exit({said})"
+    config = {"command": sys.executable, "args": ["-c", crash], "env": {"KEY": 'a-very-long"secret-hunter2'}}
+
+    message = paste(admin, config, name="test-broken").json()["error"]["message"]
+
+    assert "exited with status 1" in message
+    assert "hunter2" not in message
