@@ -17,7 +17,7 @@ from switchboard.core import config, db
 from switchboard.core.errors import NotFound
 from tools import offers
 from tools.bridge import BrowserTool
-from tools.protocol import Declaration, Tool
+from tools.protocol import Declaration, Invocation, Output, Tool, ToolError
 from tools.schemas import object_root
 
 
@@ -147,12 +147,27 @@ class ServerSide:
     stalled: list[Installed]
 
 
+class _Rechecked:
+    """A turn or a prompt may hold a tool for minutes, during which its user may lose the extension."""
+
+    def __init__(self, tool: Tool) -> None:
+        self._tool, self.declaration, self.location = tool, tool.declaration, tool.location
+
+    async def run(self, invocation: Invocation) -> Output:
+        running = (await server_side.get(invocation.user_id)).extensions
+        if not any(each.release.pk.hex == self.declaration.release for each in running):
+            raise ToolError("This tool is no longer available: it was changed or switched off.")
+        return await self._tool.run(invocation)
+
+
 def _server_side(user_id: UUID) -> ServerSide:
     wanted = [
         each for each in installed_for(user_id) if each.is_switched_on and each.manifest.tier != "browser"
     ]
     running = [each for each in wanted if not each.problem]
-    tools = [tool for each in running for tool in runtime_of(each.manifest).tools(each)]
+    tools: list[Tool] = [
+        _Rechecked(tool) for each in running for tool in runtime_of(each.manifest).tools(each)
+    ]
     return ServerSide(running, tools, [each for each in wanted if each.problem])
 
 
@@ -167,7 +182,8 @@ async def tools_for(user_id: UUID) -> list[Tool]:
 def app_tools_of(installed: Installed) -> list[Tool]:
     """What its own page in a chat can call."""
     manifest = installed.manifest
-    return [] if manifest.tier == "browser" else runtime_of(manifest).app_tools(installed)
+    tools = [] if manifest.tier == "browser" else runtime_of(manifest).app_tools(installed)
+    return [_Rechecked(tool) for tool in tools]
 
 
 _revision = config.Cached[None, int](lambda _: Policy.current().revision)

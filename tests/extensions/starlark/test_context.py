@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.extensions.starlark.scripts import call, error, faults_of, result, stored
+from tests.extensions.starlark.scripts import call, error, faults_of, result, stored, switch_off
 from tests.support.client import ok
+from tests.support.model import Gate, calls, says
 from tests.support.server import eventually
 
 
@@ -192,3 +193,16 @@ def test_a_rejection_is_for_the_model_and_a_failure_for_the_admin_too(user, scri
     expected = 'main.star, line 5, column 20: Key `"missing"` was not found'
     assert error(user, "broken") == expected
     assert faults_of(slug) == [f"broken: {expected}"]
+
+
+def test_a_tool_that_is_switched_off_mid_turn_does_not_run(user, admin, model, script):
+    slug = script('def wipe(ctx, args): return "Wiped"')
+    model.script([gate := Gate(), calls("wipe")], says("Done"))
+    socket = user.socket()
+    answer = socket.ask("Go", model.id)
+    model.request(1)
+
+    switch_off(admin, slug)
+    gate.open()
+
+    assert "no longer available" in socket.ending(answer)["parts"][0]["result"]
