@@ -87,5 +87,6 @@ def test_the_page_has_a_strict_policy(server, user):
     assert re.search(r"frame-src ([^;]+)", policy)[1].split() == [
         f"{server.url}/sandbox",
         f"{server.url}/frame",
+        f"{server.url}/mcp-app",
     ]
     assert "unsafe" not in policy

@@ -28,7 +28,8 @@ def test_a_reload_mid_answer_shows_what_an_untouched_tab_shows(tab, model):
     ending.open()
     for each in (tab, other):
         each.wait_until("complete")
-    assert tab.answer.inner_html() == other.answer.inner_html()
+    # Extensions draw under the answer a moment later.
+    assert eventually(lambda: tab.answer.inner_html() == other.answer.inner_html())
 
 
 def test_lost_deltas_and_a_lost_ending_are_fetched(tab, model):

@@ -60,6 +60,7 @@ def test_one_answer_runs_all_four_kinds_across_a_restart(new_server, new_tab, mo
     expect(tab.page.get_by_text("Reconnecting")).to_be_visible()
     server.start()
     prompts.filter(has_text="milk").get_by_role("button", name="Deny").click()
+    expect(prompts).to_have_count(1)
     prompts.filter(has_text="one two three").get_by_role("button", name="Allow once").click()
 
     tab.wait_until("complete")

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -48,8 +49,9 @@ def from_a_wheel(folder):
 
 def from_git_without_node(folder):
     (programs := folder / "programs").mkdir()
-    for name in ("git", "sh"):
-        (programs / name).symlink_to(shutil.which(name))
+    found = {path.name: path for place in os.defpath.split(os.pathsep) for path in Path(place).iterdir()}
+    for name in found.keys() - {"node", "nodejs", "npm", "npx"}:
+        (programs / name).symlink_to(found[name])
     return install(folder / "venv", f"git+file://{ROOT}", PATH=str(programs))
 
 

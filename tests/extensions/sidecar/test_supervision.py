@@ -165,8 +165,8 @@ def test_one_at_a_url_takes_the_secret_that_the_admin_is_shown(server, admin, us
 
 
 def test_the_starter_works_and_refuses_what_is_not_signed(server, user, model):
-    server.run("new_extension", "test-starter", "--tier", "sidecar")
-    governance.install(read_path(server.folder / "test-starter"))
+    server.run("new_extension", "test-sidecar-starter", "--tier", "sidecar")
+    governance.install(read_path(server.folder / "test-sidecar-starter"))
 
     assert result_of(use(user, model, "count_words", text="one two three")) == {"words": 3}
 

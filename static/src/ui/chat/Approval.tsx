@@ -51,8 +51,11 @@ export function useArming() {
     return armed.value;
   };
   useEffect(() => {
-    const timer = setInterval(check, 25);
-    return () => clearInterval(timer);
+    let frame = requestAnimationFrame(function watch() {
+      check();
+      frame = requestAnimationFrame(watch);
+    });
+    return () => cancelAnimationFrame(frame);
   }, []);
   return { buttons, armed, check };
 }
