@@ -24,6 +24,9 @@ def set_trouble(extension_id: UUID, trouble: str) -> None:
 @transaction.atomic
 def record_fault(release: Release, user_id: UUID | None, message: str) -> None:
     """A repeat replaces the earlier one."""
+    # A call can fail just as its extension is uninstalled.
+    if not Extension.objects.select_for_update(no_key=True).filter(pk=release.extension_id).exists():
+        return
     faults = Fault.objects.filter(extension=release.extension_id, user=user_id)
     faults.filter(message=message).delete()
     faults.create(

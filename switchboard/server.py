@@ -69,7 +69,8 @@ class BoundedSocket(ws_protocol.WebSocketProtocol):
         transport: Any = self.transport
         if len(transport.dataBuffer) - transport.offset + transport._tempDataLen > MAX_UNSENT_BYTES:
             transport.abortConnection()
-        else:
+        elif self.state not in (self.STATE_CLOSING, self.STATE_CLOSED):
+            # autobahn raises on a socket that is closing, before daphne tells the application that it is.
             super().serverSend(content, binary)
 
 

@@ -2,7 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { useArming } from "../ui/chat/Approval";
+import { useArming } from "../ui/chat/arming";
 import { Exact } from "../ui/chat/Exact";
 
 interface Wish {

@@ -338,6 +338,20 @@ def test_asking_again_and_again_cannot_lock_the_page(tab, extension, tool):
     expect(drawn_by(tab, "test-spy")).to_have_text("Gave up")
 
 
+def test_scrolling_to_a_prompt_does_not_disarm_it(tab, tool):
+    tool("() => 'drained'", name="drain", permissions=["api:GET /api/v1/me"])
+    tab.open().ask("A long chat" + "\nline" * 60)
+    tab.ask("call drain {}", until="awaiting_approval")
+    tab.page.wait_for_timeout(1000)
+    expect(tab.button("Allow once")).to_be_enabled()
+
+    tab.button("Allow once").evaluate(
+        "(button) => { button.closest('.transcript').scrollTop -= 20; button.click() }"
+    )
+
+    tab.wait_until("complete")
+
+
 def test_a_prompt_that_is_pushed_around_takes_no_click(tab, extension, tool):
     tool("() => 'drained'", name="drain", permissions=["api:GET /api/v1/me"])
     body = """const spacer = document.createElement("div");

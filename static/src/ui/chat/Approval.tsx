@@ -1,8 +1,6 @@
 /** The prompt before a tool runs. Only the core draws it, and never inside an extension's nodes. */
 
-import { useSignal } from "@preact/signals";
 import { Hand } from "lucide";
-import { useEffect, useRef } from "preact/hooks";
 import { connection, events } from "../../bus/socket";
 import { liveMessage, unfinished } from "../../chat/messages";
 import { openChatId } from "../../core/router";
@@ -14,6 +12,7 @@ import { toolsOffered } from "../../extensions/offer";
 import { focusComposer } from "../state";
 import { Icon } from "../widgets/Icon";
 import { Modal } from "../widgets/Modal";
+import { useArming } from "./arming";
 import { Arguments, Exact } from "./Exact";
 
 const DECISIONS: [Decision, string][] = [
@@ -22,8 +21,6 @@ const DECISIONS: [Decision, string][] = [
   ["always", "Always allow"],
   ["deny", "Deny"],
 ];
-// A prompt can appear or be pushed under the pointer, and must not take a click meant for something else.
-const ARMING_MS = 400;
 
 const PLACES: Record<string, string> = {
   browser: "in your browser",
@@ -35,30 +32,6 @@ export const placeOf = (location: string | null) => PLACES[location ?? ""] ?? "o
 
 const nameOf = (caller: string) =>
   caller === "/mcp" ? "A program with your API token" : extensionName(caller);
-
-/** The buttons work once they have stood still for a moment. */
-export function useArming() {
-  const buttons = useRef<HTMLDivElement>(null);
-  const armed = useSignal(false);
-  const last = useRef({ place: "", movedAt: 0 });
-  const check = () => {
-    const { x, y } = buttons.current?.getBoundingClientRect() ?? {};
-    // Scrolling is the person's own doing, so it is not counted.
-    const scrolled = buttons.current?.closest(".transcript[data-following=false]")?.scrollTop ?? 0;
-    const place = `${Math.round(x ?? 0)} ${Math.round((y ?? 0) + scrolled)}`;
-    if (place !== last.current.place) last.current = { place, movedAt: performance.now() };
-    armed.value = performance.now() - last.current.movedAt >= ARMING_MS;
-    return armed.value;
-  };
-  useEffect(() => {
-    let frame = requestAnimationFrame(function watch() {
-      check();
-      frame = requestAnimationFrame(watch);
-    });
-    return () => cancelAnimationFrame(frame);
-  }, []);
-  return { buttons, armed, check };
-}
 
 interface PromptProps {
   tool: string;

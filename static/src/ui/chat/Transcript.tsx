@@ -33,7 +33,7 @@ function Messages({ open, unsent }: { open: Thread | null; unsent: Unsent[] }) {
   const queued = streaming.slice(1).map(({ id }) => id);
   return (
     <>
-      <div class="scroller transcript" data-following={`${following.value}`} {...scrollerProps}>
+      <div class="scroller transcript" {...scrollerProps}>
         <section class="column" aria-label="Conversation">
           {open && cursor && (
             <LoadMore label="Show earlier" cursor={cursor} load={() => open.loadOlder()} />
