@@ -41,7 +41,13 @@ class Socket:
     def __init__(self, url, headers, **options):
         address = f"ws{url.removeprefix('http')}/ws/events"
         self.connection = connect(
-            address, additional_headers=headers, max_size=None, proxy=None, legacy=True, **options
+            address,
+            additional_headers=headers,
+            max_size=None,
+            proxy=None,
+            legacy=True,
+            ping_interval=None,
+            **options,
         )
         self.seen = []
         self._unclaimed = []

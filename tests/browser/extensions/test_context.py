@@ -204,8 +204,11 @@ def test_commands_complete_and_run(tab, extension, host):
     expect(options).to_have_text(["/paint <colour>"])
     tab.composer.press("Tab")
     expect(options).to_have_text(["red", "rose"])
-    for key in ("ArrowDown", "Enter"):
-        tab.composer.press(key)
+    tab.composer.press("ArrowDown")
+    late = 'ctx.commands.register({ name: "late", run() {} }); ctx.ui.inject("input-area", "Loaded")'
+    extension(script("test-late", late), id="test-late", permissions=["dom:input-area"])
+    expect(drawn_by(tab, "test-late")).to_have_text("Loaded")
+    tab.composer.press("Enter")
     expect(tab.composer).to_have_value("/paint rose")
     tab.composer.press("Enter")
     expect(tab.page.get_by_text("Painted rose")).to_be_visible()

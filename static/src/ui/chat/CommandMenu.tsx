@@ -17,10 +17,14 @@ export function useCommandMenu(text: string, choose: (text: string) => void) {
     if (!isCommand && found.peek().suggestions.length === 0) return;
     void (isCommand ? suggestionsFor(text) : Promise.resolve([])).then((suggestions) => {
       if (!isCurrent) return;
+      // An extension that loads meanwhile must not move the selection.
+      const before =
+        found.peek().text === text ? found.peek().suggestions[active.peek()] : undefined;
+      const wanted = (before?.text ?? text).trim();
       found.value = { text, suggestions };
       active.value = Math.max(
         0,
-        suggestions.findIndex((each) => each.text.trim() === text.trim()),
+        suggestions.findIndex((each) => each.text.trim() === wanted),
       );
     });
     return () => {
