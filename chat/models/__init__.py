@@ -1,4 +1,5 @@
-from chat.models.conversations import Conversation, Message, Role, Status
+from chat.models.conversations import Conversation
+from chat.models.messages import Message, Role, Status
 from chat.models.providers import Provider, ProviderKey, ProviderModel
 from chat.models.usage import UsageRecord
 
