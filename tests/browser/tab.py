@@ -1,11 +1,24 @@
 """A browser tab, driven as a person would drive it."""
 
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) =>
   console.error(`Violation of ${event.violatedDirective} by ${event.blockedURI}`));
 """
+
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+# Extensions' frames are sandboxed, and would never answer axe.
+FIND_BARRIERS = """async () => {
+  const ending = document.getAnimations().filter((each) => each.effect.getTiming().iterations < Infinity);
+  await Promise.allSettled(ending.map((each) => each.finished));
+  const { violations } = await axe.run({ resultTypes: ["violations"], iframes: false, preload: false });
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
+}"""
 
 
 class Tab:
@@ -62,6 +75,13 @@ class Tab:
 
     def tool_result(self):
         return self.answer.locator(".tool-call .result").text_content()
+
+    def check_accessibility(self):
+        """Fail on whatever axe finds serious or critical in the page as it stands."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text())
+        barriers = self.page.evaluate(FIND_BARRIERS)
+        assert not barriers, "\n".join(barriers)
 
     def sign_in(self, username, password):
         self.field("Username").fill(username)
