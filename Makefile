@@ -57,6 +57,6 @@ node_modules/.package-lock.json: package-lock.json | .venv/.installed
 	PATH="$$PATH" npm ci --include=dev
 
 static/dist/manifest.json: node_modules/.package-lock.json switchboard/core/routes.json \
-		$(shell find static -type f -not -path 'static/dist/*')
+		$(shell find static extensions/bundled/*/src -type f -not -path 'static/dist/*')
 	PATH="$$PATH" npm run --silent build
 	@touch $@

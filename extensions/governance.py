@@ -162,8 +162,14 @@ def install(package: Package, actor: str = COMMAND_LINE, *, is_bundled: bool = F
 
 def seed_bundled() -> list[Release]:
     """Install or update the bundled extensions. An admin's rollback or own release stays in place."""
-    packages = [read_path(path.parent, is_checked=True) for path in sorted(BUNDLED.glob("*/manifest.json"))]
+    folders = [path.parent for path in sorted(BUNDLED.glob("*/manifest.json"))]
+    packages = [read_path(folder, is_checked=True) for folder in folders if _is_built(folder)]
     return [install(package, "(bundled)", is_bundled=True) for package in packages if _is_due(package)]
+
+
+def _is_built(folder: Path) -> bool:
+    """A checkout can serve the API before its front end is built."""
+    return (folder / "vendor").exists() or not (folder / "src").exists()
 
 
 def _is_due(package: Package) -> bool:

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { brotliCompress, gzip } from "node:zlib";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.js";
 
 const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
 const DIST = join(ROOT, "static", "dist");
@@ -16,7 +17,7 @@ const COMPRESSIBLE = /\.(js|css|svg|txt)$/;
 
 const files = new Map();
 const manifest = {};
-const packages = new Set();
+const inputs = [];
 
 async function bundle(entryPoints, options = {}) {
   const { outputFiles, metafile } = await build({
@@ -35,10 +36,7 @@ async function bundle(entryPoints, options = {}) {
     write: false,
     ...options,
   });
-  for (const input of Object.keys(metafile.inputs)) {
-    const folder = input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/);
-    if (folder) packages.add(join(ROOT, folder[0]));
-  }
+  inputs.push(...Object.keys(metafile.inputs));
   return outputFiles;
 }
 
@@ -48,13 +46,7 @@ function add(name, contents) {
 }
 
 function addLicences() {
-  const notices = [...packages].sort().map((folder) => {
-    const { name, version } = JSON.parse(fs.readFileSync(join(folder, "package.json"), "utf8"));
-    const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
-    if (!licence) throw new Error(`${name} is bundled but has no licence file.`);
-    return `${name} ${version}\n\n${fs.readFileSync(join(folder, licence), "utf8").trim()}\n`;
-  });
-  const text = notices.join(`\n${"=".repeat(78)}\n\n`);
+  const text = licencesOf(ROOT, inputs);
   const hash = createHash("sha256").update(text).digest("hex").slice(0, 8).toUpperCase();
   add(`licences-${hash}.txt`, text);
 }

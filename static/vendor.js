@@ -1,60 +1,70 @@
-// Puts the libraries of the bundled `renderers` extension into its package, which git ignores.
+// Builds each bundled extension that has a `src` folder into its `vendor` folder, which git ignores.
+// docs/bundled.md says what goes where.
 
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.js";
 
 const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
-const MODULES = join(ROOT, "node_modules");
-const VENDOR = join(ROOT, "extensions", "bundled", "renderers", "vendor");
+const BUNDLED = join(ROOT, "extensions", "bundled");
 
-// KaTeX lists each font in three formats, and every supported browser takes the first.
-const fonts = fs
-  .readdirSync(join(MODULES, "katex/dist/fonts"))
-  .filter((name) => name.endsWith(".woff2"));
-
-const COPIES = {
-  "katex.js": "katex/dist/katex.min.js",
-  "katex.css": "katex/dist/katex.min.css",
-  "mermaid.js": "mermaid/dist/mermaid.min.js",
-  "licences/highlight.js.txt": "highlight.js/LICENSE",
-  "licences/katex.txt": "katex/LICENSE",
-  "licences/mermaid.txt": "mermaid/LICENSE",
-  "licences/mermaid-third-party.txt": "mermaid/THIRD_PARTY_NOTICES",
-  ...Object.fromEntries(fonts.map((name) => [`fonts/${name}`, `katex/dist/fonts/${name}`])),
-};
-
-const HIGHLIGHTER = `
-  import hljs from "highlight.js/lib/core";
-  import css from "highlight.js/lib/languages/css";
-  import javascript from "highlight.js/lib/languages/javascript";
-  import xml from "highlight.js/lib/languages/xml";
-  for (const [name, rules] of Object.entries({ css, javascript, xml })) hljs.registerLanguage(name, rules);
-  export const highlightMarkup = (code) => hljs.highlight(code, { language: "xml" }).value;
-`;
-
-const { outputFiles } = await build({
-  stdin: { contents: HIGHLIGHTER, resolveDir: ROOT },
-  globalName: "switchboardHighlight",
-  bundle: true,
-  minify: true,
-  write: false,
-});
-
-const files = new Map([["highlight.js", outputFiles[0].contents]]);
-for (const [name, source] of Object.entries(COPIES))
-  files.set(name, fs.readFileSync(join(MODULES, source)));
-
-// A server may be seeding from the folder, so a file that is already right is left alone.
-for (const [name, contents] of files) {
-  const path = join(VENDOR, name);
-  if (fs.existsSync(path) && fs.readFileSync(path).equals(contents)) continue;
-  fs.mkdirSync(dirname(path), { recursive: true });
-  fs.writeFileSync(path, contents);
+async function bundles(source) {
+  const entryPoints = fs
+    .readdirSync(source, { recursive: true })
+    .filter((path) => /^(main|lazy\/[^/]+)\.(js|tsx?)$/.test(path))
+    .map((path) => join(source, path));
+  if (entryPoints.length === 0) return [];
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints,
+    entryNames: "[name]",
+    outdir: "vendor",
+    target: ["chrome123", "firefox121", "safari17.5"],
+    format: "iife",
+    bundle: true,
+    minify: true,
+    legalComments: "none",
+    metafile: true,
+    write: false,
+  });
+  const files = outputFiles.map(({ path, contents }) => [basename(path), contents]);
+  const licences = licencesOf(ROOT, Object.keys(metafile.inputs));
+  return licences ? [...files, ["licences.txt", Buffer.from(licences)]] : files;
 }
-const wanted = new Set([...files.keys()].map((name) => join(VENDOR, name)));
-for (const name of fs.readdirSync(VENDOR, { recursive: true })) {
-  const path = join(VENDOR, name);
-  if (!wanted.has(path) && fs.statSync(path).isFile()) fs.rmSync(path);
+
+/** In `copies.json`, a `*` in the last part of a path stands for each file that matches. */
+function copies(source) {
+  const list = join(source, "copies.json");
+  if (!fs.existsSync(list)) return [];
+  return Object.entries(JSON.parse(fs.readFileSync(list, "utf8"))).flatMap(([name, from]) => {
+    const path = join(ROOT, "node_modules", from);
+    if (!from.includes("*")) return [[name, fs.readFileSync(path)]];
+    const [start, end] = basename(from).split("*");
+    return fs
+      .readdirSync(dirname(path))
+      .filter((file) => file.startsWith(start) && file.endsWith(end))
+      .map((file) => [join(name, file), fs.readFileSync(join(dirname(path), file))]);
+  });
+}
+
+/** A server may be seeding from the folder, so a file that is already right is left alone. */
+function write(vendor, files) {
+  const wanted = new Map(files.map(([name, contents]) => [join(vendor, name), contents]));
+  for (const [path, contents] of wanted) {
+    if (fs.existsSync(path) && fs.readFileSync(path).equals(contents)) continue;
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.writeFileSync(path, contents);
+  }
+  for (const name of wanted.size > 0 ? fs.readdirSync(vendor, { recursive: true }) : []) {
+    const path = join(vendor, name);
+    if (!wanted.has(path) && fs.statSync(path).isFile()) fs.rmSync(path);
+  }
+}
+
+for (const name of fs.readdirSync(BUNDLED)) {
+  const source = join(BUNDLED, name, "src");
+  if (!fs.existsSync(source)) continue;
+  write(join(BUNDLED, name, "vendor"), [...(await bundles(source)), ...copies(source)]);
 }
