@@ -36,7 +36,9 @@ def conversation_for(user_id: UUID, conversation_id: UUID, *, lock: bool = False
 def message_for(user_id: UUID, message_id: UUID, *, lock: bool = False) -> Message:
     messages = Message.objects.select_for_update(of=["self"]) if lock else Message.objects.all()
     try:
-        return messages.select_related("conversation").get(pk=message_id, conversation__user=user_id)
+        return messages.select_related("conversation").get(
+            pk=message_id, conversation__user=user_id, conversation__deleted_at=None
+        )
     except Message.DoesNotExist:
         raise NotFound("message") from None
 

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from chat.models.folders import Folder
 from chat.parts import Part, load_parts
 from switchboard.core import jsonio
 from tools.protocol import Declaration
@@ -34,10 +35,17 @@ class PartsField(models.Field[list[Part], list[Part]]):
         return self.get_prep_value(self.value_from_object(obj))
 
 
+class NotDeleted(models.Manager["Conversation"]):
+    def get_queryset(self) -> models.QuerySet["Conversation"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
     title = models.CharField(max_length=200, blank=True)
+    # The first words stand in, until a model or the user gives a title.
+    has_provisional_title = models.BooleanField(default=False)
     system_prompt = models.TextField(blank=True)
     # What the user keeps from this chat: ids of whole extensions, and `EXTENSION/TOOL`.
     tools_off = models.JSONField(default=list)
@@ -55,9 +63,31 @@ class Conversation(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
+    folder = models.ForeignKey(
+        Folder, models.SET_NULL, null=True, blank=True, related_name="conversations", db_index=False
+    )
+    tags = models.JSONField(default=list)
+    is_pinned = models.BooleanField(default=False)
+    is_archived = models.BooleanField(default=False)
+    # Set by each turn, and cleared by the tab that shows how it ended.
+    is_unread = models.BooleanField(default=False)
+    # A deleted chat can be brought back until it is purged. Queries that join it must leave it out.
+    deleted_at = models.DateTimeField(null=True)
+
+    objects = NotDeleted()
+    with_deleted = models.Manager()
+
     class Meta:
         indexes = [
             models.Index(fields=["user", "-updated_at"], name="latest_conversations"),
+            models.Index(fields=["user", "-updated_at"], condition=models.Q(is_pinned=True), name="pinned"),
+            models.Index(
+                fields=["user", "-updated_at"], condition=models.Q(is_archived=True), name="archived"
+            ),
+            models.Index(
+                fields=["folder", "-updated_at"], condition=models.Q(folder__isnull=False), name="filed"
+            ),
+            models.Index(fields=["deleted_at"], condition=models.Q(deleted_at__isnull=False), name="deleted"),
             models.Index(
                 fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="expiring"
             ),
@@ -81,4 +111,9 @@ class Conversation(models.Model):
             "forked_from_id": self.forked_from_id,
             "created_at": self.created_at,
             "updated_at": self.updated_at,
+            "folder_id": self.folder_id,
+            "tags": self.tags,
+            "is_pinned": self.is_pinned,
+            "is_archived": self.is_archived,
+            "is_unread": self.is_unread,
         }
