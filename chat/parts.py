@@ -85,9 +85,33 @@ class ToolCall:
         self.status, self.result, self.is_error = CallStatus.DONE, result, is_error
 
 
-Part = Text | Reasoning | ToolCall
+@dataclass(slots=True, kw_only=True)
+class Attachment:
+    """One of the user's files, in a question or an answer. `File.as_part` makes it."""
 
-_KINDS: dict[str, type[Part]] = {"text": Text, "reasoning": Reasoning, "tool_call": ToolCall}
+    type: Literal["file"] = "file"
+    id: str
+    name: str
+    media_type: str
+    size: int
+    width: int | None = None
+    height: int | None = None
+    round: int = 0
+    screening: Screening | None = None
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+
+Part = Text | Reasoning | ToolCall | Attachment
+
+_KINDS: dict[str, type[Part]] = {
+    "text": Text,
+    "reasoning": Reasoning,
+    "tool_call": ToolCall,
+    "file": Attachment,
+}
 
 
 def load_parts(stored: str) -> list[Part]:
@@ -100,6 +124,11 @@ def visible_text(parts: Iterable[Part]) -> str:
 
 def part_json(part: Part) -> JsonObject:
     """A part as clients see it, without what only a provider needs."""
+    if isinstance(part, Attachment):
+        return {
+            name: getattr(part, name)
+            for name in ("type", "id", "name", "media_type", "size", "width", "height")
+        }
     if not isinstance(part, ToolCall):
         return {"type": part.type, "text": part.text}
     arguments: JsonObject | str = part.arguments

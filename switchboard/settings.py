@@ -137,8 +137,10 @@ else:
 STATIC_URL = f"{BASE_PATH}/static/"
 STATIC_BUILD_DIR = ASSETS_DIR / "static" / "dist"
 STATICFILES_DIRS = [STATIC_BUILD_DIR]
+MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {"BACKEND": "chat.files.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "switchboard.core.assets.BuiltAssets"},
 }
 SERVESTATIC_USE_FINDERS = True

@@ -16,6 +16,16 @@ class TextPart(BaseModel):
     text: str
 
 
+class FilePart(BaseModel):
+    type: Literal["file"]
+    id: UUID
+    name: str
+    media_type: str
+    size: int
+    width: int | None
+    height: int | None
+
+
 class Source(BaseModel):
     title: str
     url: str
@@ -58,7 +68,7 @@ class Message(BaseModel):
     role: Role
     status: Status
     content: str
-    parts: list[TextPart | ToolCallPart]
+    parts: list[TextPart | ToolCallPart | FilePart]
     model: str | None
     usage: MessageUsage | None
     error: MessageError | None
