@@ -3,10 +3,13 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from tests.support.server import eventually, free_port
 from tests.support.system import apt_install
@@ -23,6 +26,41 @@ def find_program(name, package, *other_places):
         apt_install(package)
     assert look(), f"Install {package}, so that {name} is on PATH."
     return Path(look())
+
+
+def conda_programs(name, *packages):
+    """The folder of programs of an environment from conda-forge, made in the user's cache on first use."""
+    prefix = user_cache_path("chat-switchboard-tests") / name
+    if not (finished := prefix / ".installed").exists():
+        conda = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+        assert conda, f"Put micromamba on PATH, so that {name} can be installed."
+        shutil.rmtree(prefix, ignore_errors=True)
+        subprocess.run([conda, "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages], check=True)
+        finished.touch()
+    return prefix / "bin"
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def daemons(folder):
+    """Yield a function that starts a program, whose output goes to the folder. All are killed at the end."""
+    started = []
+
+    def start(*command):
+        with (folder / f"{Path(command[0]).name}.out").open("a") as output:
+            started.append(subprocess.Popen(command, cwd=folder, stdout=output, stderr=output))
+        return started[-1]
+
+    try:
+        yield start
+    finally:
+        for process in reversed(started):
+            process.kill()
+            process.wait()
 
 
 @contextmanager

@@ -1,0 +1,110 @@
+"""A real Ceph on loopback: a monitor, a manager with its Dashboard, and in-memory OSDs."""
+
+import json
+import subprocess
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.services.programs import daemons, find_program, is_listening
+from tests.support.server import eventually, free_port
+from tests.support.system import apt_install
+
+HOSTS = ["node-1", "node-2", "node-3"]
+USERNAME, PASSWORD = "switchboard", 'a "quoted" Ceph password'
+
+CONFIGURATION = """
+[global]
+fsid = {fsid}
+mon host = v2:127.0.0.1:{port}
+public addr = 127.0.0.1
+cluster addr = 127.0.0.1
+auth cluster required = none
+auth service required = none
+auth client required = none
+auth allow insecure global id reclaim = false
+ms mon client mode = crc
+run dir = {folder}
+crash dir = {folder}
+keyring = /dev/null
+log file = {folder}/$name.log
+mon cluster log file = {folder}/cluster.log
+mon data = {folder}/mon
+mgr data = {folder}/mgr
+osd data = {folder}/osd-$id
+osd objectstore = memstore
+osd pool default size = 2
+osd pool default pg autoscale mode = off
+mon allow pool delete = true
+mon data avail warn = 1
+mon data avail crit = 1
+mgr initial modules = dashboard
+mgr stats period = 1
+mgr tick period = 1
+mon mgr digest period = 1
+paxos propose interval = 0.05
+"""
+
+
+@dataclass
+class Ceph:
+    folder: Path
+    url: str
+
+    def command(self, program, *words):
+        return [program, "--conf", self.folder / "ceph.conf", *map(str, words)]
+
+    def run(self, program, *words, input=None):
+        done = subprocess.run(
+            self.command(program, *words), input=input, capture_output=True, text=True, timeout=90
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def ask(self, *words):
+        return json.loads(self.run("ceph", *words, "--format", "json"))
+
+
+def install():
+    if not Path("/usr/share/ceph/mgr/dashboard").exists():
+        apt_install("ceph-mon", "ceph-osd", "ceph-mgr", "ceph-mgr-dashboard")
+    find_program("ceph-mgr", "ceph-mgr")
+
+
+@contextmanager
+def ceph(folder):
+    install()
+    fsid, port, dashboard = uuid.uuid4(), free_port(), free_port()
+    (folder / "mgr").mkdir(parents=True)
+    (folder / "ceph.conf").write_text(CONFIGURATION.format(fsid=fsid, port=port, folder=folder))
+    cluster = Ceph(folder, f"http://127.0.0.1:{dashboard}")
+    address = f"[v2:127.0.0.1:{port}]"
+    cluster.run("monmaptool", "--create", "--fsid", fsid, "--addv", "a", address, folder / "monmap")
+    cluster.run("ceph-mon", "--mkfs", "-i", "a", "--monmap", folder / "monmap")
+    # Before the manager starts, or its Dashboard would listen on every interface.
+    options = f"server_addr = 127.0.0.1\nserver_port = {dashboard}\nssl = false"
+    with daemons(folder) as start, ThreadPoolExecutor() as pool:
+        start(*cluster.command("ceph-mon", "-f", "-i", "a", "--public-addr", f"127.0.0.1:{port}"))
+        for option in options.splitlines():
+            name, value = option.split(" = ")
+            cluster.run("ceph", "config", "set", "mgr", f"mgr/dashboard/{name}", value, "--force")
+        start(*cluster.command("ceph-mgr", "-f", "-i", "a"))
+
+        def add_osd(number):
+            key = uuid.uuid4()
+            (folder / f"osd-{number}").mkdir()
+            cluster.run("ceph", "osd", "new", key, number)
+            cluster.run("ceph-osd", "-i", number, "--mkfs", "--osd-uuid", key)
+            place = f"root=default host={HOSTS[number]}"
+            start(*cluster.command("ceph-osd", "-f", "-i", number, "--crush-location", place))
+
+        list(pool.map(add_osd, range(len(HOSTS))))
+        eventually(lambda: is_listening(dashboard), 90)
+        account = ["ac-user-create", USERNAME, "administrator", "--force-password", "-i", "-"]
+        cluster.run("ceph", "dashboard", *account, input=PASSWORD)
+        cluster.run("ceph", "osd", "pool", "create", "volumes", 8)
+        cluster.run("ceph", "osd", "pool", "application", "enable", "volumes", "rbd")
+        eventually(lambda: cluster.ask("osd", "stat")["num_up_osds"] == len(HOSTS), 90)
+        yield cluster
