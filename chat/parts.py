@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal
 
 import orjson
+from typing_extensions import TypedDict
 
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import CallStatus, Decision, Source, ToolError

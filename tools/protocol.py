@@ -2,10 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypedDict
+from typing import Protocol
 from uuid import UUID
 
 from django.db import models
+from typing_extensions import TypedDict
 
 from switchboard.core.jsonio import JsonObject
 
