@@ -2,9 +2,11 @@
 
 import asyncio
 import gc
+import io
+import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import IO, Any
 
 import uvloop
 
@@ -25,7 +27,7 @@ from chat.turn import answers, live  # noqa: E402
 from extensions.runtimes import base as runtimes  # noqa: E402
 from extensions.runtimes.sidecar import home  # noqa: E402
 from switchboard.asgi import application  # noqa: E402
-from switchboard.core import config, datadir, jsonio  # noqa: E402
+from switchboard.core import config, datadir, jsonio, uploads  # noqa: E402
 from switchboard.core.background import Duty, keep_beating, spawn  # noqa: E402
 from switchboard.core.errors import TooLarge  # noqa: E402
 from tools import offers  # noqa: E402
@@ -33,28 +35,48 @@ from tools import offers  # noqa: E402
 BACKLOG = 2048
 SHUTDOWN_SECONDS = 5
 MAX_UNSENT_BYTES = 32 << 20
+# A piece of a response that is this large is part of a download, and waits for its reader.
+DOWNLOAD_PIECE_BYTES = 64 << 10
+DOWNLOAD_AHEAD_BYTES = 4 << 20
+
+
+def _unsent_bytes(transport: Any) -> int:
+    # Twisted has no public measure of what it holds.
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
 
 
 class BoundedRequest(http_protocol.WebRequest):
     """daphne holds a whole body before the application sees any, so the limit has to be here."""
 
     _received = 0
+    _limit = settings.MAX_BODY_BYTES
+    upload: IO[bytes] | None = None
 
     def gotLength(self, length: int | None) -> None:
-        super().gotLength(length)
+        # The request learns its own method and path only once the body has come.
+        channel: Any = self.channel
+        path = channel._path.partition(b"?")[0]
+        if limit := uploads.upload_limit(channel._command.decode("latin-1"), path.decode("latin-1")):
+            # Not in /tmp, which is often memory.
+            self.content = self.upload = tempfile.TemporaryFile(dir=settings.DATA_DIR)  # noqa: SIM115
+            self._limit = limit
+        else:
+            super().gotLength(length)
         # Twisted would parse forms on the event loop, for nobody to read.
         self._parsePOSTFormSubmission = False
 
     def handleContentChunk(self, data: bytes) -> None:
         # The excess is read and dropped. Closing early would keep the client from seeing why.
         self._received += len(data)
-        if self._received <= settings.MAX_BODY_BYTES:
+        if self._received <= self._limit:
             super().handleContentChunk(data)
 
     def process(self) -> Any:
-        if self._received <= settings.MAX_BODY_BYTES:
+        if self._received <= self._limit:
+            if self.upload:
+                self.content = io.BytesIO()
             return super().process()
-        error = TooLarge(f"The request is larger than {settings.MAX_BODY_BYTES >> 20} MiB.")
+        error = TooLarge(f"The request is larger than {self._limit >> 20} MiB.")
         self.setResponseCode(error.status)
         self.setHeader(b"content-type", b"application/json")
         self.write(jsonio.dumps({"error": error.body()}).encode())
@@ -65,9 +87,8 @@ class BoundedSocket(ws_protocol.WebSocketProtocol):
     """daphne takes whatever is sent, so the bus's bounded queue would only drain into Twisted's buffer."""
 
     def serverSend(self, content: Any, binary: bool = False) -> None:
-        # Twisted has no public measure of what it holds.
         transport: Any = self.transport
-        if len(transport.dataBuffer) - transport.offset + transport._tempDataLen > MAX_UNSENT_BYTES:
+        if _unsent_bytes(transport) > MAX_UNSENT_BYTES:
             transport.abortConnection()
         elif self.state not in (self.STATE_CLOSING, self.STATE_CLOSED):
             # autobahn raises on a socket that is closing, before daphne tells the application that it is.
@@ -97,6 +118,17 @@ class Server(server.Server):
         super().run()
         if self._listen_failure:
             raise CommandError(f"{self._listen_failure} Choose another address with --host or --port.")
+
+    def create_application(self, protocol: Any, scope: Any) -> Any:
+        if isinstance(protocol, BoundedRequest) and protocol.upload:
+            scope[uploads.SCOPE_KEY], protocol.upload = protocol.upload, None
+        return super().create_application(protocol, scope)
+
+    async def handle_reply(self, protocol: Any, message: Any) -> None:
+        await super().handle_reply(protocol, message)
+        if message.get("more_body") and len(message.get("body", b"")) >= DOWNLOAD_PIECE_BYTES:
+            while protocol.channel and _unsent_bytes(protocol.channel.transport) > DOWNLOAD_AHEAD_BYTES:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
 
     def listen_error(self, failure: Failure) -> None:
         self._listen_failure = failure.getErrorMessage()

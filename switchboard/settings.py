@@ -27,6 +27,8 @@ SECRET_KEY = secret_key_in(DATA_DIR)
 PROVIDER_TIMEOUT = env.float("SWITCHBOARD_PROVIDER_TIMEOUT", 300.0)
 CONTAINER_ENGINE = env.str("SWITCHBOARD_CONTAINER_ENGINE", "")
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
+# POST routes whose body is a file, which a view reads with `core.uploads.uploaded_body`.
+UPLOAD_LIMITS = {"/api/v1/files": 50 << 20}
 MAX_FRAME_BYTES = 8 << 20
 
 # Address
