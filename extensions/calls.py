@@ -60,7 +60,9 @@ class ExtensionCalls:
             tools = await db.read(registry.app_tools_of, caller)
         else:
             caller.require(f"tools:{frame.extension}")
-            tools = await registry.tools_for(self._user_id)
+            if frame.extension not in (*caller.manifest.dependencies, *caller.optional):
+                raise NotFound(f"extension {frame.extension} that is switched on")
+            tools = await registry.callable_tools(self._user_id, self._connection)
         for tool in tools:
             if (tool.declaration.extension, tool.declaration.name) == (frame.extension, frame.tool):
                 return tool

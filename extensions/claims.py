@@ -155,3 +155,5 @@ def _of_declarations(manifest: Manifest) -> Iterator[str]:
         for tool in manifest.tools:
             if tool.read_only:
                 yield f"Says that {tool.name} is read-only, so that it runs unasked once an admin approves"
+            elif tool.proposes:
+                yield f"Says that {tool.name} only proposes, so that it runs unasked once an admin approves"

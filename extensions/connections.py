@@ -113,7 +113,12 @@ async def _hop(route: Route, url: URL, request: ConnectionRequest) -> outbound.R
             headers[route.connection.secret_header.lower()] = route.connection.secret_prefix + route.secret
     may_be_private = is_home and route.may_be_private
     return await outbound.client.request(
-        request.method, url, headers, request.body_base64, may_be_private=may_be_private
+        request.method,
+        url,
+        headers,
+        request.body_base64,
+        may_be_private=may_be_private,
+        max_bytes=route.connection.max_reply_mb << 20,
     )
 
 

@@ -26,6 +26,14 @@ def resolve(manifests: Mapping[str, Manifest]) -> dict[str, str | None]:
     return problems
 
 
+def optional_among(manifest: Manifest, others: Mapping[str, Manifest]) -> list[str]:
+    return [
+        name
+        for name, versions in manifest.optional_dependencies.items()
+        if name in others and Version(others[name].version) in NpmSpec(versions)
+    ]
+
+
 def _unmet(
     manifest: Manifest, manifests: Mapping[str, Manifest], problems: dict[str, str | None]
 ) -> str | None:

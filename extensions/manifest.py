@@ -45,6 +45,9 @@ def _check_range(versions: str) -> str:
 
 Tier = Literal["browser", "starlark", "sidecar"]
 ExtensionId = Annotated[str, Field(pattern=f"^{permissions.EXTENSION_ID}$", max_length=100)]
+Mode = Annotated[
+    str, Field(pattern=f"^({permissions.EXTENSION_ID}/)?{permissions.EXTENSION_ID}$", max_length=201)
+]
 Permission = Annotated[str, Field(max_length=200), AfterValidator(permissions.check_permission)]
 VersionRange = Annotated[str, Field(max_length=100), AfterValidator(_check_range)]
 Label = Annotated[str, Field(min_length=1, max_length=100)]
@@ -79,6 +82,12 @@ class ToolSection(Section):
     tier: Tier | None = None
     read_only: bool = False
     """It changes nothing, and takes no address from the model."""
+    proposes: bool = False
+    """It only prepares a change, which the user must still accept."""
+    internal: bool = False
+    """No model is offered it. Extensions that depend on this one call it."""
+    needs: ExtensionId | None = None
+    """A browser tool is offered only while this optional dependency is on."""
     timeout: float = Field(30, gt=0, le=3600)
     """In seconds."""
     annotations: dict[str, bool | str] = {}
@@ -154,6 +163,7 @@ class Connection(Section):
     secret_prefix: HeaderText = "Bearer "
     headers: dict[HeaderName, HeaderText] = Field({}, max_length=20)
     """Sent with every request."""
+    max_reply_mb: int = Field(16, ge=1, le=64)
 
     @model_validator(mode="after")
     def has_one_address(self) -> "Connection":
@@ -217,6 +227,12 @@ class Manifest(Section):
     """When false, it is switched off when first installed, until an admin enables it."""
     permissions: list[Permission] = Field([], max_length=200)
     dependencies: dict[ExtensionId, VersionRange] = Field({}, max_length=50)
+    optional_dependencies: dict[ExtensionId, VersionRange] = Field({}, max_length=50)
+    """Those that it can run without."""
+    modes: list[Mode] = Field([], max_length=20)
+    """It loads when one of these first opens, and its tools are offered only there: SURFACE or ID/SURFACE."""
+    on_demand: bool = False
+    """A sidecar starts at its first call, instead of with the server."""
     hooks: dict[EventPattern, Hook] = Field({}, max_length=100)
     tools: list[ToolSection] = Field([], max_length=256)
     surfaces: list[Surface] = Field([], max_length=20)
@@ -269,6 +285,8 @@ def _sound_fields(fields: jsonio.JsonObject, error: ValidationError) -> dict[str
 def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
     """Problems between fields. One that is wrong in itself is absent, and nothing is said of it."""
     tools, granted = fields.get("tools", []), fields.get("permissions")
+    optional = fields.get("optional_dependencies", {})
+    yield from _misplaced_modes(fields)
     for kind, names in [
         ("tools", [t.name for t in tools]),
         ("surfaces", [s.id for s in fields.get("surfaces", [])]),
@@ -279,6 +297,8 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
     for index, tool in enumerate(tools):
         if "tier" in fields and tool.tier not in (None, fields["tier"]):
             yield f"tools[{index}].tier: must be the extension's own tier, {fields['tier']}"
+        if tool.needs and tool.needs not in optional:
+            yield f"tools[{index}].needs: {tool.needs} is not in optional_dependencies"
     if fields.get("tier") == "sidecar" and "entry" in fields:
         try:
             read_entry(fields["entry"], may_be_image=fields.get("protocol") == "http")
@@ -290,13 +310,26 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
     for index, permission in enumerate(granted or []):
         kind, _, subject = permission.partition(":")
         section = {"net": "connections", "tools": "dependencies"}.get(kind, "")
-        if section in fields and subject not in fields[section]:
+        is_optional = kind == "tools" and subject in optional
+        if section in fields and subject not in fields[section] and not is_optional:
             yield f"permissions[{index}]: {subject} is not in {section}"
     if "settings" in fields:
         for name, connection in fields.get("connections", {}).items():
             yield from (
                 f"connections.{name}.{each}" for each in _misused_settings(connection, fields["settings"])
             )
+
+
+def _misplaced_modes(fields: Mapping[str, Any]) -> Iterator[str]:
+    modes = fields.get("modes", [])
+    if modes and fields.get("tier", "browser") != "browser":
+        yield "modes: only a browser extension has them"
+    if modes and "surfaces" in fields:
+        own = [surface.id for surface in fields["surfaces"]]
+        yield from (
+            f"modes: {each} is not in surfaces" for each in modes if "/" not in each and each not in own
+        )
+        yield from (f"modes: must list {each}, or it could never open" for each in own if each not in modes)
 
 
 def _misused_settings(connection: Connection, settings: Mapping[str, Setting]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The extensions that a user has, which of them run, and the tools that they bring."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import cast
 from uuid import UUID
@@ -31,6 +31,8 @@ class Installed:
     preference: Preference
     # Why it cannot run, whether or not the user wants it to.
     problem: str | None = None
+    # Those of its optional dependencies that run.
+    optional: list[str] = field(default_factory=list)
 
     @property
     def is_switched_on(self) -> bool:
@@ -104,6 +106,15 @@ def _in_starting_order(installed: list[Installed]) -> list[Installed]:
     others = sorted((each for each in installed if not each.is_running), key=lambda each: each.manifest.id)
     for name, problem in problems.items():
         wanted[name].problem = problem
+    for each in wanted.values():
+        usable = {
+            name: other.manifest
+            for name in each.manifest.optional_dependencies
+            if (other := wanted.get(name))
+            and other.is_running
+            and (each.extension.owner_id or not other.extension.owner_id)
+        }
+        each.optional = dependencies.optional_among(each.manifest, usable)
     return [*(wanted[name] for name in problems), *others]
 
 
@@ -131,10 +142,21 @@ def declarations_for(user_id: UUID) -> list[Declaration]:
     return [tool for each in running_for(user_id) if each.manifest.tier == "browser" for tool in each.tools]
 
 
-def _browser_tools(user_id: UUID) -> list[Tool]:
-    if not (offered := set().union(*offers.live(user_id).values())):
+def extensions_of_mode(user_id: UUID, mode: str) -> list[str]:
+    manifests = [each.manifest for each in running_for(user_id)] if mode else []
+    return [each.id for each in manifests if mode.removeprefix(f"{each.id}/") in each.modes]
+
+
+def _browser_tools(user_id: UUID, connection: str | None) -> list[Tool]:
+    live = offers.live(user_id)
+    if not (anywhere := set().union(*live.values())):
         return []
-    return [BrowserTool(tool) for tool in declarations_for(user_id) if (tool.release, tool.name) in offered]
+    here = live.get(connection or "", set())
+    return [
+        BrowserTool(tool)
+        for tool in declarations_for(user_id)
+        if (tool.release, tool.name) in (here if tool.is_for_mode else anywhere)
+    ]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -174,9 +196,14 @@ def _server_side(user_id: UUID) -> ServerSide:
 server_side = config.Cached(_server_side)
 
 
-async def tools_for(user_id: UUID) -> list[Tool]:
-    """What can be called now. A browser tool counts only while a tab offers it."""
-    return [*(await server_side.get(user_id)).tools, *await db.read(_browser_tools, user_id)]
+async def callable_tools(user_id: UUID, connection: str | None) -> list[Tool]:
+    """A browser tool counts only while a tab offers it: for a mode's, the tab of this connection."""
+    return [*(await server_side.get(user_id)).tools, *await db.read(_browser_tools, user_id, connection)]
+
+
+async def tools_for(user_id: UUID, connection: str | None = None) -> list[Tool]:
+    """What a model can call now."""
+    return [tool for tool in await callable_tools(user_id, connection) if not tool.declaration.is_internal]
 
 
 def app_tools_of(installed: Installed) -> list[Tool]:
@@ -207,8 +234,10 @@ def _declarations(release_id: UUID, is_approved: bool) -> tuple[Declaration, ...
             parameters=tool.parameters,
             wire_parameters=object_root(tool.parameters),
             read_only=tool.read_only,
-            needs_approval=reaches_outside and not (tool.read_only and is_approved),
+            needs_approval=reaches_outside and not ((tool.read_only or tool.proposes) and is_approved),
             timeout=tool.timeout,
+            is_internal=tool.internal,
+            is_for_mode=bool(manifest.modes),
         )
         for tool in manifest.tools
     )

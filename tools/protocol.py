@@ -55,6 +55,10 @@ class Declaration:
     read_only: bool
     needs_approval: bool
     timeout: float
+    # Only other extensions call it.
+    is_internal: bool = False
+    # A browser tool that only the tab which has its mode open may use.
+    is_for_mode: bool = False
 
 
 class Progress(TypedDict):

@@ -23,6 +23,7 @@ class Extension(BaseModel):
     notice: str | None
     entry_url: str
     manifest: Manifest
+    dependencies: list[str] = Field(description="Those that it has now, optional ones included.")
     claims: list[str]
     warning: str | None
     settings: JsonObject
@@ -70,6 +71,7 @@ def describe(installed: Installed) -> JsonObject:
         notice=f"Version {waiting.version} awaits an admin's review." if waiting else None,
         entry_url=f"{assets}/{quote(manifest.entry)}?release={digest}",
         manifest=manifest,
+        dependencies=[*manifest.dependencies, *installed.optional],
         claims=claims_of(manifest),
         warning=warning_for(manifest),
         settings=installed.settings.values(),

@@ -2,7 +2,7 @@
 
 from asgiref.sync import async_to_sync
 from django.urls import path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -31,13 +31,17 @@ class ToolPage(BaseModel):
 
 
 class Tools(APIView):
-    @extend_schema(responses=ToolPage)
+    @extend_schema(
+        parameters=[OpenApiParameter("mode", description="ID/SURFACE, to list its tools too.")],
+        responses=ToolPage,
+    )
     def get(self, request: Request) -> Response:
         """The tools of your extensions. One in the browser can be called only while a tab is open."""
         user_id, current = user_of(request).pk, rules.read()
         server_side = async_to_sync(registry.server_side.get)(user_id)
         located = [(each, "browser") for each in registry.declarations_for(user_id)]
         located += [(each.declaration, each.location) for each in server_side.tools]
+        here = registry.extensions_of_mode(user_id, request.query_params.get("mode", ""))
         always = Grant.objects.filter(user=user_id, conversation_id=None)
         grants = {(grant.release, grant.tool): grant.pk for grant in always}
         tools = [
@@ -51,6 +55,8 @@ class Tools(APIView):
             ).model_dump()
             for tool, location in located
             if not current.forbids(tool)
+            and not tool.is_internal
+            and (not tool.is_for_mode or tool.extension in here)
         ]
         return Response(page_of(tools))
 

@@ -24,6 +24,8 @@ declare namespace Switchboard {
     readonly storage: Storage & { readonly local: Storage; readonly user: Storage };
     /** Current values, by name. Secrets are never here. `settings.changed` tells of a change. */
     readonly settings: Readonly<Record<string, Data>>;
+    /** The ids of the dependencies that it has now: all that it needs, and the optional ones that are on. */
+    readonly dependencies: readonly string[];
     readonly ui: Ui;
     /** Calls this server as the user. Needs `api:METHOD PATH`. */
     readonly api: Fetch & { fetch: Fetch };
@@ -105,6 +107,11 @@ declare namespace Switchboard {
     frame(options: FrameOptions): Frame;
     /** A button node that saves a file when the user clicks it. */
     download(options: { label: string; name: string; type?: string; text: string }): HTMLElement;
+    /**
+     * A node that holds the page's own form for this extension's user settings, or the named ones, for
+     * a set-up screen. Secrets typed there go straight to the server. Each save is a `message` event.
+     */
+    settings(names?: string[]): HTMLElement;
   }
 
   interface FrameOptions {

@@ -63,7 +63,14 @@ class Outbound:
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     async def request(
-        self, method: str, url: URL, headers: Mapping[str, str], body: bytes | None, *, may_be_private: bool
+        self,
+        method: str,
+        url: URL,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        *,
+        may_be_private: bool,
+        max_bytes: int = MAX_RESPONSE_BYTES,
     ) -> Reply:
         """One hop. A redirect is returned, for the caller to decide what goes with it."""
         session = self._session(may_be_private)
@@ -74,8 +81,8 @@ class Outbound:
                 content = bytearray()
                 async for chunk in response.content.iter_any():
                     content += chunk
-                    if len(content) > MAX_RESPONSE_BYTES:
-                        raise BadGateway(f"{url.host} sent more than {MAX_RESPONSE_BYTES >> 20} MiB.")
+                    if len(content) > max_bytes:
+                        raise BadGateway(f"{url.host} sent more than {max_bytes >> 20} MiB.")
         except TimeoutError:
             raise BadGateway(f"{url.host} did not answer within {TIMEOUT_SECONDS} s.") from None
         except aiohttp.ClientConnectorError as error:

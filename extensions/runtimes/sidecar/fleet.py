@@ -15,6 +15,7 @@ from switchboard.core.background import spawn
 class Fleet:
     def __init__(self) -> None:
         self._supervisors: dict[UUID, Supervisor] = {}
+        self._called: set[UUID] = set()
         self._stopping: set[asyncio.Task[None]] = set()
         self._lock = asyncio.Lock()
         self._epoch: object = None
@@ -24,6 +25,7 @@ class Fleet:
     async def supervisor_of(self, release_id: UUID) -> Supervisor:
         if release_id not in self._supervisors:
             # The first call can come before the beat has seen the release.
+            self._called.add(release_id)
             await self._adjust()
         if supervisor := self._supervisors.get(release_id):
             return supervisor
@@ -44,6 +46,7 @@ class Fleet:
             wanted = await db.read(_wanted)
             if self._is_closed:
                 return
+            wanted = {key: release for key, release in wanted.items() if self._is_due(release)}
             for retired in self._retire(self._supervisors.keys() - wanted.keys()):
                 db.write(releases.set_trouble, retired.extension_id, "")
             for release_id, release in wanted.items():
@@ -54,8 +57,14 @@ class Fleet:
                 self._inbox = spawn(results.listen())
             self._epoch = epoch
 
+    def _is_due(self, release: Release) -> bool:
+        # Stored trouble withdraws its tools, so no call would come to clear it.
+        is_needed = release.pk in self._called or release.pk in self._supervisors or release.extension.trouble
+        return bool(is_needed) or not release.manifest.on_demand
+
     def _retire(self, release_ids: set[UUID]) -> list[Release]:
         retired = [self._supervisors.pop(release_id) for release_id in release_ids]
+        self._called -= release_ids
         for supervisor in retired:
             self._stopping.add(task := spawn(supervisor.stop()))
             task.add_done_callback(self._stopping.discard)

@@ -43,6 +43,7 @@ def plan_command(command: Command, release_id: UUID, folder: Path, secret: str) 
         "HOME": str(folder),
         "TMPDIR": str(folder),
         "PYTHONUNBUFFERED": "1",
+        "SWITCHBOARD_DATA_DIR": str(settings.DATA_DIR),
         "SWITCHBOARD_SOCKET": str(folder / SOCKET),
         "SWITCHBOARD_SIGNING_SECRET": secret,
     }

@@ -122,7 +122,8 @@ export interface Manifest {
   permissions: string[];
   dependencies: Record<string, string>;
   hooks: Record<string, { priority: number; async: boolean }>;
-  tools: { name: string }[];
+  modes: string[];
+  tools: { name: string; needs: string | null }[];
   surfaces: { id: string; label: string; icon: string; regions: string[]; default: boolean }[];
 }
 
@@ -133,6 +134,8 @@ export interface Extension {
   is_own: boolean;
   entry_url: string;
   manifest: Manifest;
+  /** Those that it has now, optional ones included. */
+  dependencies: string[];
   settings: Record<string, unknown>;
 }
 

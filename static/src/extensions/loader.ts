@@ -38,6 +38,23 @@ export const modes = () =>
       manifest.surfaces.map((surface) => ({ ...surface, mode: `${id}/${surface.id}` })),
     );
 
+const isInMode = ({ id, manifest }: Extension) =>
+  manifest.modes.length === 0 ||
+  manifest.modes.some((mode) => (mode.includes("/") ? mode : `${id}/${mode}`) === openMode.peek());
+
+/** One that belongs to a mode loads when that first opens, and then stays. */
+const awake = () => wanted().filter((each) => hosts.has(each.id) || isInMode(each));
+
+function toolsOf({ extension, calls }: ExtensionHost) {
+  const lacksNeed = (name: string) =>
+    extension.manifest.tools.some(
+      (tool) => tool.name === name && tool.needs && !extension.dependencies.includes(tool.needs),
+    );
+  return [...calls.tools.keys()]
+    .filter((name) => !lacksNeed(name))
+    .map((name) => ({ extension: extension.id, name }));
+}
+
 const listing = (): Switchboard.Listing[] =>
   [...hosts.values()].map(({ extension: { id, manifest }, state }) => ({
     id,
@@ -62,11 +79,9 @@ function refresh(): void {
   const all = [...hosts.values()];
   for (const host of all) beginWhenPossible(host);
   const tools = all
-    .filter((host) => host.state === "running")
-    .flatMap((host) =>
-      [...host.calls.tools.keys()].map((name) => ({ extension: host.extension.id, name })),
-    );
-  const starting = wanted().filter(({ id }) => (hosts.get(id)?.state ?? "starting") === "starting");
+    .filter((host) => host.state === "running" && isInMode(host.extension))
+    .flatMap(toolsOf);
+  const starting = awake().filter(({ id }) => (hosts.get(id)?.state ?? "starting") === "starting");
   const blocksSending = ({ manifest }: Extension) =>
     hookFor(manifest, "chat.message.send")?.async === false;
   offerTools(
@@ -90,14 +105,16 @@ function refreshSoon(): void {
 
 /** One that was stopped for a fault stays stopped until its next release, a restart or a reload. */
 function reconcile(): void {
-  const extensions = wanted();
+  const extensions = awake();
   for (const [id, host] of hosts) {
-    const { key, release, settings } = host.extension;
+    const { key, release, settings, dependencies } = host.extension;
     const same = extensions.find((each) => each.key === key && each.release === release);
     if (same) {
       host.extension = same;
       if (JSON.stringify(same.settings) !== JSON.stringify(settings))
         host.update({ settings: same.settings });
+      if (`${same.dependencies}` !== `${dependencies}`)
+        host.update({ dependencies: same.dependencies });
     } else {
       hosts.delete(id);
       host.stop("It was updated or switched off.");
@@ -163,5 +180,6 @@ export function loadExtensions(): void {
   const opening = modes().find((surface) => surface.default);
   if (opening && !openMode.value && !openChatId.value) setMode(opening.mode, { replace: true });
   installed.subscribe(reconcile);
+  openMode.subscribe(reconcile);
   afterFirstPaint();
 }

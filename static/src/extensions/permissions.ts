@@ -137,7 +137,8 @@ export function check(manifest: Manifest, ask: Ask, args: unknown[]): void {
 }
 
 export function checkEmbed(manifest: Manifest, kind: string): void {
-  if (!["frame", "panel", "download"].includes(kind)) throw new Error("There is no such node.");
+  if (!["frame", "panel", "download", "settings"].includes(kind))
+    throw new Error("There is no such node.");
   if (kind === "frame") need(manifest, "dom:frame");
   if (kind === "panel" && manifest.surfaces.length === 0) {
     throw new Error(`${manifest.id} must declare a surface to show the chat panel.`);

@@ -3,6 +3,8 @@
 import { messageOf } from "../core/errors";
 
 export const LONGEST_MESSAGE = 1_000_000;
+// A request on a connection, under `page:full`.
+const LONGEST_UPLOAD = 8_000_000;
 // The server refuses 100 levels, and the socket's frame adds its own.
 const DEEPEST_MESSAGE = 90;
 
@@ -16,10 +18,12 @@ type Message =
 const isContainer = (value: unknown): value is object => typeof value === "object" && !!value;
 
 /** Throws unless the text is a message within the limits. Its fields are still unchecked. */
-export function decode(text: unknown): Record<string, Data> {
+export function decode(text: unknown, isInPage = false): Record<string, Data> {
   if (typeof text !== "string") throw new Error("The message is not JSON text.");
-  if (text.length > LONGEST_MESSAGE) {
-    throw new Error(`The data is longer than ${LONGEST_MESSAGE.toLocaleString("en")} characters.`);
+  const isUpload = isInPage && text.startsWith('{"method":"net"');
+  const longest = isUpload ? LONGEST_UPLOAD : LONGEST_MESSAGE;
+  if (text.length > longest) {
+    throw new Error(`The data is longer than ${longest.toLocaleString("en")} characters.`);
   }
   const message = JSON.parse(text);
   if (!isContainer(message)) throw new Error("The message is not an object.");
@@ -97,12 +101,14 @@ export class Peer {
 export type Embed = { id: number } & (
   | { kind: "frame"; options: Switchboard.FrameOptions }
   | { kind: "download"; options: Parameters<Switchboard.Ui["download"]>[0] }
+  | { kind: "settings"; options: { names?: string[] } }
   | { kind: "panel"; options?: undefined }
 );
 
 /** What an extension knows as it starts. The page keeps it current with `update`. */
 export interface Surroundings {
   settings: Record<string, Data>;
+  dependencies: string[];
   model: Switchboard.Model | null;
   extensions: Switchboard.Listing[];
 }

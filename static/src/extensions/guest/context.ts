@@ -76,6 +76,9 @@ export class Context {
       get settings() {
         return Object.freeze(known.settings);
       },
+      get dependencies() {
+        return Object.freeze(known.dependencies);
+      },
       get model() {
         return known.model;
       },

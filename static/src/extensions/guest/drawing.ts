@@ -32,6 +32,12 @@ export class Drawing {
       });
     },
     download: (options) => this.embed({ kind: "download", options }),
+    settings: (names) => {
+      const id = this.#nextEmbed;
+      const form = this.embed({ kind: "settings", options: { names } });
+      this.#frames.set(id, new WeakRef(form));
+      return form;
+    },
   };
 
   readonly renderers: Switchboard.Renderers = {

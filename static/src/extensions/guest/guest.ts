@@ -22,7 +22,7 @@ export class Guest {
   ) {
     const sendWithinLimits = (text: string) => {
       // This throws to the author, where the page would stop the whole extension.
-      decode(text);
+      decode(text, this.#link?.manifest.permissions.includes("page:full"));
       send(text);
     };
     this.peer = new Peer(sendWithinLimits, {

@@ -1,7 +1,8 @@
-/** Nodes that the page draws for an extension: a frame, a download button, or the chat itself. */
+/** Nodes that the page draws for an extension: a frame, a download button, its settings, or the chat itself. */
 
 import { h, render } from "preact";
 import { ChatPanel } from "../../ui/chat/ChatPanel";
+import { OwnSettings } from "../../ui/extensions/OwnSettings";
 import { checkEmbed } from "../permissions";
 import type { Embed } from "../protocol";
 import { VisibleFrame } from "./frame";
@@ -72,6 +73,8 @@ export class Embeds {
     element.draw = () => {
       if (embed.kind === "frame") return this.#drawFrame(element, embed.id, Object(embed.options));
       if (embed.kind === "panel") return drawPanel(element);
+      if (embed.kind === "settings")
+        return this.#drawSettings(element, embed.id, Object(embed.options).names);
       return drawDownload(element, Object(embed.options));
     };
     return element;
@@ -82,6 +85,12 @@ export class Embeds {
     if (frame) frame.post(data);
     else if (this.#early.size < MOST_FRAMES)
       this.#early.set(id, [...(this.#early.get(id) ?? []).slice(-100), data]);
+  }
+
+  #drawSettings(element: HTMLElement, id: number, names: unknown): () => void {
+    const onSaved = () => this.host.peer.notify("framed", id, "saved");
+    render(h(OwnSettings, { id: this.host.extension.id, names, onSaved }), element);
+    return () => render(null, element);
   }
 
   #drawFrame(element: HTMLElement, id: number, options: Switchboard.FrameOptions): () => void {

@@ -62,13 +62,14 @@ export class ExtensionHost implements TransportOwner {
   }
 
   /** Runs the script, which has been loading since the host was made. */
-  async begin(surroundings: () => Omit<Surroundings, "settings">): Promise<void> {
+  async begin(surroundings: () => Omit<Surroundings, "settings" | "dependencies">): Promise<void> {
     if (this.#hasBegun) return;
     this.#hasBegun = true;
     try {
       const stored = await this.#storage.open();
-      const { manifest, settings } = this.extension;
-      this.peer.notify("start", { ...surroundings(), manifest, settings, user: boot.user, stored });
+      const { manifest, settings, dependencies } = this.extension;
+      const own = { manifest, settings, dependencies, stored };
+      this.peer.notify("start", { ...surroundings(), ...own, user: boot.user });
     } catch (error) {
       this.fail(`Its stored data could not be read. ${messageOf(error)}`);
     }
@@ -114,7 +115,7 @@ export class ExtensionHost implements TransportOwner {
   receive(text: unknown): void {
     if (this.state === "stopped") return;
     try {
-      const message = decode(text);
+      const message = decode(text, this.#transport instanceof InPage);
       if (!this.peer.isAwaited(message)) this.#messages.spend(String(text).length);
       this.#pageTime.spendOn(() => this.peer.receive(message));
     } catch (error) {
