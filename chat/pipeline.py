@@ -1,28 +1,47 @@
-"""The one way to a model, for the page, REST and /v1 alike."""
+"""The one way to a model, for the page, REST and /v1 alike: hooks, routing, budgets and metering."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
+from functools import partial
+from typing import Protocol, TypeVar
 
-from chat.models import UsageRecord
-from chat.providers import actions, errors, kinds, prices
-from chat.providers.types import Batch, Event, Prompt, Usage, Verbatim, WireRequest
+from chat.providers import actions, catalog, errors, kinds, sizes, window
+from chat.providers.failover import BRIEF, Failover, Patience
+from chat.providers.parameters import with_persona
+from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest
 from chat.providers.upstream import Model
 from chat.screening import incoming, outgoing
+from chat.usage.meter import Meter
 from extensions import hooks
 from switchboard.accounts.auth import Caller
 from switchboard.core import db
+
+T = TypeVar("T")
+Request = Prompt | WireRequest
+
+
+class Chat(outgoing.StoredChat, Protocol):
+    """A stored chat, whose user is watching."""
+
+    async def count_down(self, seconds: int, error: errors.ProviderError) -> None: ...
+
+    def sending(self, asked: Model, model: Model, fitted: window.Fitted) -> None:
+        """Told before each attempt who gets the request, and what is left out of it."""
 
 
 class Generation:
     """One request to a model. Iterate over it for events, or over `batches` to handle a read at a time."""
 
-    def __init__(self, model: Model, batches: AsyncGenerator[Batch], usage: Usage) -> None:
-        # The one that answers, which a hook may have chosen.
-        self.model = model
-        self.batches = batches
-        self.usage = usage
+    def __init__(self, caller: Caller, model: Model, request: Request, chat: Chat | None) -> None:
+        # The one that answers, which a hook or a fallback may have chosen. Final once output has come.
+        self.model = self._asked = model
+        self._caller, self._request, self._chat = caller, request, chat
+        self._meter = Meter(caller)
+        self.usage = self._meter.usage
         self._left: Batch = []
+        # The request as the hooks have passed it for each model.
+        self._screened: dict[str, Request] = {}
 
     def __aiter__(self) -> "Generation":
         return self
@@ -34,66 +53,139 @@ class Generation:
             if not isinstance(event := self._left.pop(), Verbatim):
                 return event
 
+    async def prepare(self) -> None:
+        caller = self._caller
+        self._on_send, on_received = await hooks.chains_for(caller.user_id, hooks.SEND, hooks.RECEIVED)
+        if not isinstance(self._request, Prompt):
+            if caller.hook_of:
+                # A hook that asks a model would otherwise be called on its own question, without end.
+                self._on_send = self._on_send.without(caller.hook_of)
+                on_received = on_received.without(caller.hook_of)
+            incoming.check_screenable(on_received, self._request)
+        if persona := self.model.persona:
+            self._request = with_persona(_as_prompt(self._request), persona)
+        self.model = self._asked = await self._screen(self.model, may_route=True)
+        self.batches = self._metered()
+        if on_received:
+            reply = incoming.Reply(on_received, lambda: self.model.id, self._chat, self.usage)
+            self.batches = reply.screened(self.batches)
+
+    async def _screen(self, model: Model, *, may_route: bool) -> Model:
+        request = self._request
+        if isinstance(request, Prompt):
+            model, request = await outgoing.screen_prompt(
+                self._on_send, model, request, self._chat, may_route
+            )
+        else:
+            model = await outgoing.screen_wire(self._on_send, model, request, may_route)
+        self._screened[model.id] = request
+        return model
+
+    async def _metered(self) -> AsyncGenerator[Batch]:
+        chain = await catalog.chain_for(self._caller.user_id, self._asked)
+        patience = Patience.watched(self._chat.count_down) if self._chat else BRIEF
+        try:
+            async with aclosing(Failover(chain, self._attempt, patience).pieces()) as batches:
+                async for batch in batches:
+                    yield batch
+        finally:
+            self._meter.close()
+
+    async def _attempt(self, model: Model) -> AsyncGenerator[Batch]:
+        """With one key. It asks again only where the provider's refusal shows how to mend the request."""
+        if model.id not in self._screened:
+            # A hook may judge a text by where it goes, so a fallback must pass too.
+            await self._screen(model, may_route=False)
+        request = _checked(model, self._screened[model.id])
+        adapter, meter = await kinds.adapter_for(model.upstream.kind), self._meter
+        fitted = window.fit(model, request) if self._chat and isinstance(request, Prompt) else None
+        lacks_tools = False
+        while True:
+            sent = fitted.prompt if fitted else request
+            if lacks_tools and isinstance(sent, Prompt):
+                sent = replace(sent, tools=())
+            await meter.begin(model, partial(sizes.size_of, sent))
+            self.model = model
+            if self._chat and fitted:
+                self._chat.sending(self._asked, model, fitted)
+            if isinstance(sent, Prompt):
+                batches = adapter.ask(model, sent, self.usage)
+            else:
+                batches = adapter.relay(model, sent.body, self.usage)
+            has_output = False
+            try:
+                async with aclosing(batches):
+                    async for batch in batches:
+                        has_output = has_output or bool(batch)
+                        meter.output_bytes += sizes.output_bytes(batch)
+                        yield batch
+                break
+            except (errors.ProviderError, errors.Unsupported) as error:
+                meter.is_running = has_output or _may_be_charged(error)
+                if has_output or not isinstance(self._request, Prompt) or not isinstance(request, Prompt):
+                    raise
+                # Model lists seldom say which models lack tools, and a chat with one must still work.
+                if isinstance(error, errors.ToolsUnsupported) and request.tools and not lacks_tools:
+                    lacks_tools = True
+                elif not (isinstance(error, errors.TooLong) and fitted) or not (
+                    fitted := window.shrink(model, request, fitted)
+                ):
+                    raise
+        if lacks_tools:
+            await db.write(actions.stop_offering_tools, model)
+
 
 @asynccontextmanager
 async def generate(
-    caller: Caller, model: Model, request: Prompt | WireRequest, chat: outgoing.StoredChat | None = None
+    caller: Caller, model: Model, request: Request, chat: Chat | None = None
 ) -> AsyncIterator[Generation]:
     """However the block ends, the provider's request is closed, and the usage is final and recorded."""
-    on_send, on_received = await hooks.chains_for(caller.user_id, hooks.SEND, hooks.RECEIVED)
-    if isinstance(request, Prompt):
-        model, request = await outgoing.screen_prompt(on_send, model, request, chat)
-    else:
-        if caller.hook_of:
-            # A hook that asks a model would otherwise be called on its own question, without end.
-            on_send, on_received = on_send.without(caller.hook_of), on_received.without(caller.hook_of)
-        incoming.check_screenable(on_received, request)
-        model = await outgoing.screen_wire(on_send, model, request)
-    adapter = await kinds.adapter_for(model.upstream.kind)
-    price = await prices.price_for(model)
-    usage = Usage()
-    if isinstance(request, Prompt):
-        batches = _with_tools_if_possible(adapter, model, request, usage)
-    elif request.kind == model.upstream.kind:
-        batches = adapter.relay(model, request.body, usage)
-    else:
-        batches = adapter.ask(model, request.as_prompt(), usage)
-    if on_received:
-        batches = incoming.Reply(on_received, model.id, chat, usage).screened(batches)
-    try:
-        async with aclosing(batches):
-            yield Generation(model, batches, usage)
-    finally:
-        if price and usage.cost is None:
-            usage.cost = price.of(usage)
-        db.write(_record, caller, model.id, replace(usage))
+    generation = Generation(caller, model, request, chat)
+    await generation.prepare()
+    async with aclosing(generation.batches):
+        yield generation
 
 
-async def _with_tools_if_possible(
-    adapter: kinds.Adapter, model: Model, prompt: Prompt, usage: Usage
-) -> AsyncGenerator[Batch]:
-    """Model lists seldom say which models lack tools, and a chat with one of those must still work."""
-    has_output = False
-    try:
-        async with aclosing(adapter.ask(model, prompt, usage)) as batches:
-            async for batch in batches:
-                has_output = has_output or bool(batch)
-                yield batch
-    except errors.ToolsUnsupported:
-        if has_output or not prompt.tools:
+async def call(
+    caller: Caller, model: Model, size: sizes.Size, ask: Callable[[Model, Usage], Awaitable[T]]
+) -> T:
+    """A request that is not a chat, such as for embeddings, which no other model could answer in its place."""
+    meter = Meter(caller)
+
+    async def attempt(keyed: Model) -> AsyncGenerator[list[T]]:
+        await meter.begin(keyed, lambda: size)
+        try:
+            answer = await ask(keyed, meter.usage)
+        except errors.ProviderError as error:
+            meter.is_running = _may_be_charged(error)
             raise
-        async with aclosing(adapter.ask(model, replace(prompt, tools=()), usage)) as batches:
-            async for batch in batches:
-                yield batch
-        await db.write(actions.stop_offering_tools, model)
+        yield [answer]
+
+    try:
+        return [answers async for answers in Failover([model], attempt, BRIEF).pieces()][0][0]
+    finally:
+        meter.close()
 
 
-def _record(caller: Caller, model_id: str, usage: Usage) -> None:
-    UsageRecord.objects.create(
-        user_id=caller.user_id,
-        token_id=caller.token_id,
-        model=model_id,
-        input_tokens=usage.input_tokens,
-        output_tokens=usage.output_tokens,
-        cost=usage.cost,
-    )
+def _as_prompt(request: Request) -> Prompt:
+    return request if isinstance(request, Prompt) else request.as_prompt()
+
+
+def _checked(model: Model, request: Request) -> Request:
+    """In a form that this model's kind takes, and with nothing that the model is known to lack."""
+    if not isinstance(request, Prompt) and request.kind == model.upstream.kind:
+        if model.sees_images is False and sizes.size_of(request).images:
+            raise errors.CannotSeeImages(model)
+        return request
+    prompt = _as_prompt(request)
+    parts = (part for entry in prompt.entries for part in entry.parts)
+    if model.sees_images is False and any(isinstance(part, Image) for part in parts):
+        raise errors.CannotSeeImages(model)
+    if (effort := prompt.options.effort) and model.efforts is not None and effort not in model.efforts:
+        raise errors.UnsupportedEffort(model, effort)
+    return prompt
+
+
+def _may_be_charged(error: Exception) -> bool:
+    """The provider took the request and then fell silent, where otherwise it has turned it down."""
+    return isinstance(error, errors.CutOff | errors.TimedOut) and not error.upstream_status

@@ -25,6 +25,7 @@ DATA_DIR = DATA_DIR.expanduser().resolve()
 SECRET_KEY = secret_key_in(DATA_DIR)
 
 PROVIDER_TIMEOUT = env.float("SWITCHBOARD_PROVIDER_TIMEOUT", 300.0)
+PROVIDER_RETRIES = max(0, env.int("SWITCHBOARD_PROVIDER_RETRIES", 4))
 CONTAINER_ENGINE = env.str("SWITCHBOARD_CONTAINER_ENGINE", "")
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
 # POST routes whose body is a file, which a view reads with `core.uploads.uploaded_body`.

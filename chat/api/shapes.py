@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from chat.models import Role, Status
 from switchboard.core.jsonio import JsonObject
@@ -56,6 +56,15 @@ class MessageUsage(BaseModel):
     cost: float | None
 
 
+class Routing(BaseModel):
+    persona: str | None = None
+    in_place_of: str | None = Field(None, description="The model that failed, if a fallback answered.")
+    messages_left_out: int = Field(
+        0, description="The oldest messages, which did not fit the context window."
+    )
+    results_left_out: int = Field(0, description="The same, for this answer's earlier tool results.")
+
+
 class MessageError(BaseModel):
     code: str
     message: str
@@ -70,6 +79,7 @@ class Message(BaseModel):
     content: str
     parts: list[TextPart | ToolCallPart | FilePart]
     model: str | None
+    routing: Routing
     usage: MessageUsage | None
     error: MessageError | None
     finish_reason: Literal["stop", "length", "content_filter"] | None

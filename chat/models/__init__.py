@@ -1,23 +1,35 @@
+from chat.models.budgets import Budget, Hold, Period, Tally, Unit
 from chat.models.conversations import Conversation
 from chat.models.files import File, FileUse
 from chat.models.folders import Folder
+from chat.models.keys import KeyState, ProviderKey, Setback
 from chat.models.messages import Message, Role, Status
-from chat.models.providers import Provider, ProviderKey, ProviderModel
+from chat.models.personas import Persona
+from chat.models.providers import Fallback, Provider, ProviderModel
 from chat.models.shares import Share, SharePage
 from chat.models.usage import UsageRecord
 
 __all__ = [
+    "Budget",
     "Conversation",
+    "Fallback",
     "File",
     "FileUse",
     "Folder",
+    "Hold",
+    "KeyState",
     "Message",
+    "Period",
+    "Persona",
     "Provider",
     "ProviderKey",
     "ProviderModel",
     "Role",
+    "Setback",
     "Share",
     "SharePage",
     "Status",
+    "Tally",
+    "Unit",
     "UsageRecord",
 ]

@@ -53,6 +53,9 @@ class Message(models.Model):
     # When the user last switched to the branch that ends here.
     chosen_at = models.DateTimeField(null=True)
 
+    # Whatever was out of the ordinary in the way to `model`. See `Routing` in chat.api.shapes.
+    routing = models.JSONField(default=dict)
+
     # Only the turn that holds the lease may write to a streaming message.
     lease = models.UUIDField(null=True)
     lease_expires_at = models.DateTimeField(null=True)
@@ -81,6 +84,10 @@ class Message(models.Model):
         twin.parts = [copy(part) for part in self.parts]
         return twin
 
+    @property
+    def asked_model(self) -> str:
+        return str(self.routing.get("persona") or self.routing.get("in_place_of") or self.model)
+
     def calls(self, *statuses: CallStatus) -> list[ToolCall]:
         return [part for part in self.parts if isinstance(part, ToolCall) and part.status in statuses]
 
@@ -99,6 +106,7 @@ class Message(models.Model):
             "content": visible_text(self.parts),
             "parts": [part_json(part) for part in self.parts],
             "model": self.model or None,
+            "routing": self.routing,
             "usage": usage if self.role == Role.ASSISTANT else None,
             "error": self.error,
             "finish_reason": self.finish_reason or None,

@@ -19,10 +19,15 @@ class UsageRecord(models.Model):
     input_tokens = models.BigIntegerField(null=True)
     output_tokens = models.BigIntegerField(null=True)
     cost = models.DecimalField(max_digits=20, decimal_places=10, null=True)
+    # The provider gave no count, as when an answer is stopped, so the text's length stands in.
+    is_estimated = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["user", "created_at"], name="usage_by_user")]
+        indexes = [
+            models.Index(fields=["user", "created_at"], name="usage_by_user"),
+            models.Index(fields=["created_at"], name="usage_by_time"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.model} at {self.created_at}"

@@ -19,10 +19,22 @@ from switchboard.core.errors import Conflict, Invalid
 
 # Providers list these among their chat models. They start hidden.
 NOT_FOR_CHAT = re.compile(
-    r"embed|rerank|moderation|whisper|transcribe|realtime|\btts\b|dall-e|gpt-image|imagen-|\bveo-|\bsora\b"
+    r"rerank|moderation|whisper|transcribe|realtime|\btts\b|dall-e|gpt-image|imagen-|\bveo-|\bsora\b"
     r"|^(davinci|babbage)-"
 )
-FACTS = ["label", "context_window", "max_output_tokens", "adaptive_thinking", "position", "is_withdrawn"]
+# What a refresh overwrites. The other columns hold admins' choices.
+FACTS = [
+    *(
+        "label",
+        "context_window",
+        "max_output_tokens",
+        "adaptive_thinking",
+        "sees_images",
+        "efforts",
+        "details",
+    ),
+    *("position", "is_withdrawn"),
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +115,7 @@ def refresh_models(provider: Provider) -> None:
     """A failure, or an empty list, changes nothing."""
     if provider.kind != kinds.LOOPBACK:
         named = list(provider.models.filter(is_listed=False).values_list("name", flat=True))
-        _store_listings(provider, discover([catalog.upstream_of(provider)], named)[1])
+        _store_listings(provider, discover(catalog.pool_of(provider)[:1], named)[1])
         catalog.store_prices(provider)
 
 

@@ -1,63 +1,116 @@
 """The models that can be asked. They are read from the database, so nothing here waits for a provider."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import lru_cache
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from chat.models import Provider, ProviderModel
-from chat.providers import kinds, prices
+from chat.models import Persona, Provider, ProviderKey, ProviderModel
+from chat.models.personas import PERSONA_PREFIX
+from chat.providers import keys, kinds, prices, upstream
+from chat.providers.access import Audience, groups_of
 from chat.providers.errors import ModelNotFound
-from chat.providers.presets import Preset, preset_for
-from chat.providers.upstream import Model, Upstream
-from switchboard.core import config, secrets
+from chat.providers.patterns import names_model
+from chat.providers.presets import preset_for
+from chat.providers.upstream import Model, Rates, Upstream
+from switchboard.core import config, db, secrets
 from switchboard.core.jsonio import JsonObject
 
-__all__ = ["ECHO", "Model", "list_models", "resolve", "store_prices", "upstream_of", "warm_up"]
+__all__ = ["ECHO", "Model", "chain_for", "list_models", "pool_of", "resolve", "store_prices", "warm_up"]
 
 ECHO = Model(
     name="echo",
     label="Loopback (not a language model)",
     upstream=Upstream(
-        name=kinds.LOOPBACK, kind=kinds.LOOPBACK, base_url="", preset=Preset(id="", label="Loopback")
+        name=kinds.LOOPBACK, kind=kinds.LOOPBACK, base_url="", preset=preset_for("", kinds.LOOPBACK)
     ),
 )
 
 
-async def resolve(user_id: UUID, model_id: str) -> Model:
-    """A hidden model looks exactly like a missing one."""
-    return await _models.get(model_id)
+@dataclass(frozen=True, slots=True)
+class Offer:
+    model: Model
+    audience: Audience = Audience()
+    pricing: JsonObject | None = None
 
 
-def list_models(user_id: UUID) -> list[JsonObject]:
-    rows = _usable().exclude(provider__kind=kinds.LOOPBACK).order_by("provider__created_at", "position")
-    listed = [_as_json(row.provider.name, row, row.pricing) for row in rows]
-    if echo := _echo():
-        listed.append(_as_json(kinds.LOOPBACK, echo, None))
-    return listed
+async def resolve(user_id: UUID, model_id: str, *, for_embeddings: bool = False) -> Model:
+    """A model that is hidden, or not for this user, looks exactly like a missing one."""
+    if model_id.startswith(PERSONA_PREFIX) and not for_embeddings:
+        return await _resolve_persona(user_id, model_id)
+    offer = await _offers.get(model_id)
+    # Few lists say which models embed, so any model may be asked to.
+    if (offer.model.is_embedding and not for_embeddings) or not await offer.audience.admits(user_id):
+        raise ModelNotFound(model_id)
+    return offer.model
 
 
-def upstream_of(provider: Provider) -> Upstream:
-    key = provider.keys.first()
+async def chain_for(user_id: UUID, model: Model) -> list[Model]:
+    """The model, and those of its fallbacks that this user could also ask by name."""
+    chain = {model.id: model}
+    for model_id in model.fallbacks:
+        with suppress(ModelNotFound, secrets.UnreadableSecret):
+            chain.setdefault(model_id, await resolve(user_id, model_id))
+    return list(chain.values())
+
+
+def list_models(user_id: UUID, *, with_embeddings: bool = False) -> list[JsonObject]:
+    groups = groups_of(user_id)
+    listed = {
+        offer.model.id: _as_json(offer)
+        for offer in _all_offers(config.epoch())
+        if offer.audience.has(user_id, groups) and (with_embeddings or not offer.model.is_embedding)
+    }
+    personas = [
+        _persona_json(persona, listed[persona.model])
+        for persona in personas_for(user_id).order_by("name")
+        if persona.model in listed
+    ]
+    return [*listed.values(), *personas]
+
+
+def personas_for(user_id: UUID) -> QuerySet[Persona]:
+    shared = Persona.groups.through.objects.filter(group__user=user_id).values("persona")
+    return Persona.objects.filter(Q(user=user_id) | Q(pk__in=shared))
+
+
+def upstream_of(provider: Provider, key: ProviderKey | None = None) -> Upstream:
+    secret = secrets.decrypt(key.encrypted) if key else ""
     return Upstream(
         name=provider.name,
         kind=provider.kind,
         base_url=provider.base_url,
         preset=preset_for(provider.preset, provider.kind),
-        key=secrets.decrypt(key.encrypted) if key else "",
+        options=provider.options,
+        key=secret,
+        fingerprint=keys.fingerprint(provider.base_url, secret),
     )
 
 
+def pool_of(provider: Provider, model_name: str = "") -> tuple[Upstream, ...]:
+    """Keys with a rule for this model come first, then the pinned one, then the rest in their order."""
+    rows = sorted(
+        provider.keys.all(),
+        key=lambda key: (not names_model(key.model_patterns, model_name), not key.is_pinned),
+    )
+    return tuple(upstream_of(provider, key) for key in rows) or (upstream_of(provider),)
+
+
 def store_prices(provider: Provider) -> None:
-    preset = preset_for(provider.preset, provider.kind)
-    upstream = Upstream(name="", kind=provider.kind, base_url=provider.base_url, preset=preset)
+    keyless = upstream_of(provider)
     changed = []
     for row in provider.models.all():
-        price = prices.look_up(upstream, row.name)
+        price = prices.look_up(keyless, row.name)
         if (pricing := price.per_million() if price else None) != row.pricing:
             row.pricing = pricing
             changed.append(row)
-    ProviderModel.objects.bulk_update(changed, ["pricing"])
+    if ProviderModel.objects.bulk_update(changed, ["pricing"]):
+        config.changed()
 
 
 def warm_up() -> None:
@@ -73,50 +126,95 @@ def warm_up() -> None:
         connection.close()
 
 
-def _usable() -> QuerySet[ProviderModel]:
-    rows = ProviderModel.objects.filter(provider__is_enabled=True, is_hidden=False, is_withdrawn=False)
-    return rows.select_related("provider")
-
-
-def _echo() -> Model | None:
-    """Loopback needs no rows. It has them once an admin has opened the lists where it can be hidden."""
-    row = ProviderModel.objects.filter(provider__kind=kinds.LOOPBACK).select_related("provider").first()
-    if not row:
-        return ECHO
-    if row.is_hidden or not row.provider.is_enabled:
-        return None
-    return Model(name=ECHO.name, label=ECHO.label, calls_tools=row.calls_tools, upstream=ECHO.upstream)
-
-
-def _load(model_id: str) -> Model:
-    if model_id == ECHO.id and (echo := _echo()):
-        return echo
-    provider_name, _, name = model_id.partition("/")
-    if not (row := _usable().filter(provider__name=provider_name, name=name).first()):
+async def _resolve_persona(user_id: UUID, model_id: str) -> Model:
+    found = personas_for(user_id).filter(slug=model_id.removeprefix(PERSONA_PREFIX))
+    if not (row := await db.read(found.first)) or row.model.startswith(PERSONA_PREFIX):
         raise ModelNotFound(model_id)
-    return Model(
+    persona = upstream.Persona(
+        id=model_id, system_prompt=row.system_prompt, parameters=row.parameters, tools=row.tools
+    )
+    return replace(await resolve(user_id, row.model), persona=persona)
+
+
+def _usable(rows: QuerySet[ProviderModel]) -> Iterable[ProviderModel]:
+    rows = rows.filter(provider__is_enabled=True, is_hidden=False, is_withdrawn=False)
+    for row in rows.prefetch_related("groups", "provider__groups"):
+        if not row.provider.allowed_models.strip() or names_model(row.provider.allowed_models, row.name):
+            yield row
+
+
+@lru_cache(1)
+def _all_offers(epoch: object) -> list[Offer]:
+    """Without their keys, which a list has no need to decrypt."""
+    rows = ProviderModel.objects.exclude(provider__kind=kinds.LOOPBACK)
+    offers = [
+        _offer(row, (upstream_of(row.provider),))
+        for row in _usable(rows.order_by("provider__created_at", "position"))
+    ]
+    with suppress(ModelNotFound):
+        offers.append(_load(ECHO.id))
+    return offers
+
+
+def _load(model_id: str) -> Offer:
+    provider_name, _, name = model_id.partition("/")
+    rows = ProviderModel.objects.filter(provider__name=provider_name, name=name)
+    for row in _usable(rows):
+        fallbacks = tuple(map(str, row.fallbacks.select_related("substitute__provider")))
+        return _offer(row, pool_of(row.provider, name), fallbacks)
+    # Loopback needs no rows. It has them once an admin has opened the lists where it can be hidden.
+    if model_id == ECHO.id and not rows.exists():
+        return Offer(ECHO)
+    raise ModelNotFound(model_id)
+
+
+def _offer(row: ProviderModel, pool: tuple[Upstream, ...], fallbacks: tuple[str, ...] = ()) -> Offer:
+    efforts = row.efforts if row.efforts_override is None else row.efforts_override
+    rates = None
+    if row.input_price is not None:
+        rates = Rates(row.input_price, row.output_price or Decimal(0), row.cached_input_price)
+    model = Model(
         name=row.name,
         label=row.label,
         calls_tools=row.calls_tools,
-        context_window=row.context_window,
+        context_window=row.context_window_override or row.context_window,
         max_output_tokens=row.max_output_tokens,
         adaptive_thinking=row.adaptive_thinking,
-        upstream=upstream_of(row.provider),
+        sees_images=row.sees_images if row.sees_images_override is None else row.sees_images_override,
+        efforts=None if efforts is None else tuple(efforts),
+        is_embedding=row.is_embedding,
+        details=row.details,
+        upstream=pool[0],
+        pool=pool,
+        fallbacks=fallbacks,
+        rates=rates,
     )
+    return Offer(model, Audience.of(row), prices.FlatPrice(rates).per_million() if rates else row.pricing)
 
 
-def _as_json(provider_name: str, model: ProviderModel | Model, pricing: JsonObject | None) -> JsonObject:
+def _as_json(offer: Offer) -> JsonObject:
+    model = offer.model
     return {
-        "id": f"{provider_name}/{model.name}",
+        "id": model.id,
         "name": model.label or model.name,
-        "provider": provider_name,
-        "stand_in": provider_name == kinds.LOOPBACK,
+        "provider": model.upstream.name,
+        "stand_in": model.upstream.kind == kinds.LOOPBACK,
+        "notes": [],
+        "persona": None,
         "capabilities": {
             "tools": model.calls_tools,
+            "vision": model.sees_images,
+            "efforts": model.efforts,
+            "embeddings": model.is_embedding,
             "context_window": model.context_window,
-            "pricing": pricing,
+            "pricing": offer.pricing,
         },
     }
 
 
-_models = config.Cached(_load)
+def _persona_json(persona: Persona, model: JsonObject) -> JsonObject:
+    about = {"model": persona.model, "description": persona.description}
+    return {**model, "id": persona.model_id, "name": persona.name, "persona": about}
+
+
+_offers = config.Cached(_load)

@@ -1,6 +1,7 @@
 """Tests a provider's address and key, and fetches its models. These functions block."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,12 @@ from switchboard.core.errors import Invalid
 MAX_SECONDS = 20
 MAX_PROBE_SECONDS = 3
 MAX_NAME_CHARACTERS = 300
+# For lists that give nothing but names.
+EMBEDS = re.compile(r"embed|\bbge-|minilm|\be5-", re.IGNORECASE)
+SEES_IMAGES = re.compile(
+    r"\b(gpt-4o|gpt-4\.1|gpt-[5-9]|claude-(?!3-5-haiku)|gemini-|pixtral|llava)(?!.*(audio|search))|-vl\b|vision",
+    re.IGNORECASE,
+)
 
 
 class SetupFailed(Invalid):
@@ -29,7 +36,7 @@ def discover(candidates: Sequence[Upstream], named: Sequence[str] = ()) -> tuple
     adapter = kinds.load(candidates[0].kind)
     upstream, listings = asyncio.run(_within_deadline(adapter, candidates, named))
     by_name = {each.name: each for each in listings if 0 < len(each.name) <= MAX_NAME_CHARACTERS}
-    return upstream, [_with_known_window(upstream, listing) for listing in by_name.values()]
+    return upstream, [_with_known_window(upstream, _with_known_uses(listing)) for listing in by_name.values()]
 
 
 async def _within_deadline(
@@ -106,6 +113,14 @@ def _explained(error: errors.ProviderError, upstream: Upstream) -> SetupFailed:
         case _:
             message = f"{error.message} (The address was {url}.)"
     return SetupFailed(message, error.code)
+
+
+def _with_known_uses(listing: Listing) -> Listing:
+    if listing.is_embedding or EMBEDS.search(listing.name):
+        return replace(listing, is_embedding=True)
+    if listing.sees_images is None and SEES_IMAGES.search(listing.name):
+        return replace(listing, sees_images=True)
+    return listing
 
 
 def _with_known_window(upstream: Upstream, listing: Listing) -> Listing:

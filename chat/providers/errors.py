@@ -1,9 +1,16 @@
 """What can go wrong with a provider, in words for the person who asked."""
 
+import math
 import re
+from datetime import datetime
+from enum import Enum, auto
 from typing import Any, ClassVar
 
-from chat.providers.upstream import Upstream
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from chat.providers.upstream import Model, Upstream
 from switchboard.core.errors import SwitchboardError
 from switchboard.core.jsonio import clean_text
 
@@ -17,25 +24,72 @@ class ModelNotFound(SwitchboardError):
     status = 404
 
     def __init__(self, model_id: str) -> None:
-        super().__init__(f"There is no model “{model_id[:200]}”. Choose one from the list of models.")
+        message = _("There is no model “{model}”. Choose one from the list of models.")
+        super().__init__(message.format(model=model_id[:200]))
+
+
+class Unsupported(SwitchboardError):
+    status = 400
+
+
+class CannotSeeImages(Unsupported):
+    code = "unsupported_content"
+
+    def __init__(self, model: Model) -> None:
+        message = _("{model} cannot see images. Choose a model that can, or leave the images out.")
+        super().__init__(message.format(model=model.id))
+
+
+class UnsupportedEffort(Unsupported):
+    code = "unsupported_parameter"
+
+    def __init__(self, model: Model, effort: str) -> None:
+        if model.efforts:
+            message = _("{model} has no reasoning effort “{effort}”. Choose one of: {efforts}.")
+        else:
+            message = _("{model} has no reasoning effort. Unset it, or choose another model.")
+        super().__init__(
+            message.format(model=model.id, effort=effort[:20], efforts=", ".join(model.efforts or ()))
+        )
+
+
+class Remedy(Enum):
+    """The nearest thing that might not fail in the same way."""
+
+    ANOTHER_KEY = auto()
+    ANOTHER_MODEL = auto()
+    NONE = auto()
 
 
 class ProviderError(SwitchboardError):
     code = "provider_error"
     status = 502
-    summary: ClassVar[str] = "{name} failed to answer."
+    summary: ClassVar[str] = gettext_noop("{name} failed to answer. Try again, or choose another model.")
+    remedy = Remedy.ANOTHER_KEY
+    # The same request may succeed in a moment.
+    is_transient = True
 
     def __init__(self, upstream: Upstream, said: str = "") -> None:
         self.upstream_status: int | None = None
-        self.retry_after: str | None = None
+        self.resets_at: datetime | None = None
+        # The limit is known to hold for every model of the account.
+        self.is_account_wide = False
         self.said = _quotable(said, upstream.key)
-        quote = f" It said: {self.said}" if self.said else ""
-        super().__init__(self.summary.format(name=upstream.name) + quote)
+        quote = " " + _("It said: {said}").format(said=self.said) if self.said else ""
+        super().__init__(_(self.summary).format(name=upstream.name) + quote)
+
+    @property
+    def retry_after(self) -> str | None:
+        """As the HTTP header has it."""
+        if not self.resets_at:
+            return None
+        return str(max(0, math.ceil((self.resets_at - timezone.now()).total_seconds())))
 
 
 class Unreachable(ProviderError):
     code = "provider_unreachable"
-    summary = "{name} cannot be reached."
+    summary = gettext_noop("{name} cannot be reached.")
+    remedy = Remedy.ANOTHER_MODEL
 
     def __init__(self, upstream: Upstream, cause: str) -> None:
         super().__init__(upstream)
@@ -45,73 +99,98 @@ class Unreachable(ProviderError):
 class TimedOut(ProviderError):
     code = "provider_timeout"
     status = 504
-    summary = "{name} sent nothing for too long, so the request timed out. Try again."
+    summary = gettext_noop("{name} sent nothing for too long, so the request timed out. Try again.")
+    # Nobody would wait that long twice.
+    remedy, is_transient = Remedy.ANOTHER_MODEL, False
+
+
+class GatewayTimedOut(TimedOut):
+    remedy, is_transient = Remedy.ANOTHER_KEY, True
 
 
 class CutOff(ProviderError):
     code = "provider_incomplete"
-    summary = "{name} closed the connection before the answer was complete. Try again."
+    summary = gettext_noop("{name} closed the connection before the answer was complete. Try again.")
 
 
 class Unintelligible(ProviderError):
     code = "provider_bad_response"
-    summary = "{name} sent something other than a model's answer."
+    summary = gettext_noop(
+        "{name} sent something other than a model's answer. An admin should check its address."
+    )
+    remedy, is_transient = Remedy.ANOTHER_MODEL, False
 
 
 class Endless(Unintelligible):
-    summary = "{name} sent more than the limit for one answer."
+    summary = gettext_noop("{name} sent more than the limit for one answer. Ask for less at a time.")
 
 
 class KeyRefused(ProviderError):
     code = "provider_auth"
-    summary = "{name} did not accept this server's API key."
+    summary = gettext_noop("{name} did not accept this server's API key. An admin must replace it.")
+    is_transient = False
 
 
 class Denied(KeyRefused):
-    summary = "{name} does not allow this with this server's API key."
+    summary = gettext_noop(
+        "{name} does not allow this with this server's API key. Choose another model, or ask an admin."
+    )
 
 
 class OutOfCredit(ProviderError):
     code = "provider_quota"
-    summary = "The account at {name} is out of credit."
+    summary = gettext_noop(
+        "The account at {name} is out of credit. Choose another model, or ask an admin to top it up."
+    )
+    is_transient = False
 
 
 class RateLimited(ProviderError):
     code = "provider_rate_limited"
     status = 429
-    summary = "{name} is limiting requests. Wait a moment and try again."
+    summary = gettext_noop("{name} is limiting requests. Wait a moment and try again.")
 
 
 class Busy(ProviderError):
     code = "provider_busy"
     status = 503
-    summary = "{name} is overloaded. Wait a moment or choose another model."
+    summary = gettext_noop("{name} is overloaded. Wait a moment or choose another model.")
 
 
 class Rejected(ProviderError):
     code = "provider_rejected"
     status = 400
-    summary = "{name} refused the request."
+    summary = gettext_noop("{name} refused the request.")
+    remedy, is_transient = Remedy.NONE, False
+
+
+class NotServed(Rejected):
+    summary = gettext_noop("{name} does not serve this model. Choose another.")
+    remedy = Remedy.ANOTHER_MODEL
 
 
 class ToolsUnsupported(Rejected):
-    summary = "This model at {name} cannot call tools."
+    summary = gettext_noop("This model at {name} cannot call tools.")
 
 
 class TooLong(Rejected):
     # OpenAI's own code, on which clients shorten their history.
     code = "context_length_exceeded"
-    summary = "The conversation is too long for this model at {name}."
+    summary = gettext_noop(
+        "The conversation is too long for this model at {name}. Shorten it, or choose a larger model."
+    )
+    remedy = Remedy.ANOTHER_MODEL
 
 
 _BY_STATUS: dict[int, type[ProviderError]] = {
     401: KeyRefused,
     402: OutOfCredit,
     403: Denied,
-    408: TimedOut,
+    404: NotServed,
+    408: GatewayTimedOut,
     429: RateLimited,
     503: Busy,
-    504: TimedOut,
+    504: GatewayTimedOut,
     529: Busy,
 }
 # Providers disagree on the status for these, and an error inside a stream has none.

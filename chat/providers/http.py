@@ -16,12 +16,13 @@ import aiohttp
 import httpx2
 from django.conf import settings
 
-from chat.providers import errors, sse
+from chat.providers import errors, resets, sse
 from chat.providers.upstream import Upstream
 
 CONNECT_SECONDS = 10
 MAX_RESPONSE_BYTES = 128 << 20
 HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "chat-switchboard"}
+KEPT_HEADERS = {name.encode() for name in ("location", *resets.HEADERS)}
 
 
 class Body(httpx2.AsyncByteStream):
@@ -100,7 +101,7 @@ class Transport(httpx2.AsyncBaseTransport):
                 )
         except (aiohttp.ClientError, OSError) as error:
             raise _translated(error, self._upstream) from None
-        headers = [pair for pair in response.raw_headers if pair[0].lower() in (b"retry-after", b"location")]
+        headers = [pair for pair in response.raw_headers if pair[0].lower() in KEPT_HEADERS]
         body = Body(response, self._upstream)
         return httpx2.Response(response.status, headers=headers, stream=body, extensions={"body": body})
 
@@ -151,7 +152,9 @@ def _refusal(upstream: Upstream, response: httpx2.Response) -> errors.ProviderEr
     if response.is_redirect:
         said = f"HTTP {response.status_code}, moved to {response.headers.get('location')}"
     error = errors.reported(upstream, said, response.status_code)
-    error.retry_after = response.headers.get("retry-after")
+    # Vendors send the end of their window with every reply, and it matters only once they limit.
+    is_limit = isinstance(error, errors.RateLimited) or "retry-after" in response.headers
+    error.resets_at = error.resets_at or (resets.from_headers(response.headers) if is_limit else None)
     return error
 
 

@@ -32,6 +32,11 @@ class Preset:
     # It refuses a user's message straight after a tool's result, as a stopped turn leaves it.
     requires_answer_to_tools: bool = False
 
+    @property
+    def is_local(self) -> bool:
+        """It runs on the admin's own hardware, and so costs nothing by the token."""
+        return not (self.needs_key or self.price_list)
+
     def as_json(self) -> JsonObject:
         fields = ("id", "label", "kind", "base_url", "needs_key", "hint")
         return {field: getattr(self, field) for field in fields}
@@ -151,6 +156,8 @@ def preset_for(preset_id: str, kind: str) -> Preset:
     """A server of no known make gets its wire format as written, and that vendor's list prices."""
     if preset := PRESETS.get(preset_id):
         return preset
+    if kind == "loopback":
+        return Preset(id="", label="Loopback", kind=kind, needs_key=False)
     # Servers that copied the Messages API before it moved to Authorization know only this header.
     key_header = "x-api-key" if kind == "anthropic" else None
     return Preset(id="", label="", kind=kind, needs_key=False, price_list=kind, key_header=key_header)

@@ -1,21 +1,43 @@
-"""List prices, from genai-prices. Its tables are large, so they are loaded on first use."""
+"""What a model costs. List prices are from genai-prices, whose large tables load on first use."""
 
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from chat.providers.types import Usage
-from chat.providers.upstream import Model, Upstream
+from chat.providers.upstream import Model, Rates, Upstream
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 
+class Price(Protocol):
+    def of(self, usage: Usage) -> Decimal | None: ...
+
+    def per_million(self) -> dict[str, float] | None: ...
+
+
 @dataclass(frozen=True, slots=True)
-class Price:
+class FlatPrice:
+    rates: Rates
+
+    def of(self, usage: Usage) -> Decimal | None:
+        if usage.input_tokens is None or usage.output_tokens is None:
+            return None
+        rates = self.rates
+        cached = 0 if rates.cached_input is None else min(usage.cache_read_tokens, usage.input_tokens)
+        fresh = (usage.input_tokens - cached) * rates.input
+        return (fresh + cached * (rates.cached_input or 0) + usage.output_tokens * rates.output) / 1_000_000
+
+    def per_million(self) -> dict[str, float]:
+        return {"input": float(self.rates.input), "output": float(self.rates.output)}
+
+
+@dataclass(frozen=True, slots=True)
+class ListPrice:
     info: "ModelInfo"
 
     def of(self, usage: Usage) -> Decimal | None:
@@ -48,17 +70,19 @@ class Price:
         }
 
 
-_found: dict[tuple[str, str, str], Price | None] = {}
+_found: dict[tuple[str, str, str], ListPrice | None] = {}
 
 
 async def price_for(model: Model) -> Price | None:
+    if model.rates:
+        return FlatPrice(model.rates)
     key = (model.upstream.preset.id, model.upstream.base_url, model.name)
     if key not in _found:
         _found[key] = await asyncio.to_thread(look_up, model.upstream, model.name)
     return _found[key]
 
 
-def look_up(upstream: Upstream, name: str) -> Price | None:
+def look_up(upstream: Upstream, name: str) -> ListPrice | None:
     if not (price_list := upstream.preset.price_list):
         return None
     from genai_prices.data_snapshot import get_snapshot
@@ -72,5 +96,5 @@ def look_up(upstream: Upstream, name: str) -> Price | None:
             if "gpt-oss" in name.lower():
                 return None
     with suppress(LookupError):
-        return Price(snapshot.find_provider_model(name, None, price_list, None)[1])
+        return ListPrice(snapshot.find_provider_model(name, None, price_list, None)[1])
     return None

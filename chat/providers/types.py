@@ -38,6 +38,8 @@ class Options:
     effort: str | None = None
     wants_reasoning: bool = True
     end_user: str | None = None
+    # The same for every request of one chat.
+    cache_key: str | None = None
 
 
 @dataclass(slots=True)
@@ -118,3 +120,7 @@ class Usage:
     cost: Decimal | None = None
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+
+    def clear(self) -> None:
+        self.input_tokens = self.output_tokens = self.cost = None
+        self.cache_read_tokens = self.cache_write_tokens = 0

@@ -1,6 +1,6 @@
 """Takes a model's reply through the hooks on `chat.message.received`."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from chat.providers.types import (
@@ -34,11 +34,12 @@ def check_screenable(chain: Chain, request: WireRequest) -> None:
 class Reply:
     """All that one request brought, with its text in one piece."""
 
-    def __init__(self, chain: Chain, model_id: str, chat: StoredChat | None, usage: Usage) -> None:
-        self._chain, self._usage = chain, usage
+    def __init__(
+        self, chain: Chain, model_id: Callable[[], str], chat: StoredChat | None, usage: Usage
+    ) -> None:
+        self._chain, self._model_id, self._usage = chain, model_id, usage
         self._about = {
             "role": "assistant",
-            "model": model_id,
             "conversation_id": str(chat.conversation_id) if chat else None,
         }
         self._events: Batch = []
@@ -86,4 +87,5 @@ class Reply:
 
     def _event(self, kind: str, content: str, calls: list[JsonObject]) -> JsonObject:
         usage = {"input_tokens": self._usage.input_tokens, "output_tokens": self._usage.output_tokens}
-        return {**self._about, "type": kind, "content": content, "tool_calls": calls, "usage": usage}
+        about = {**self._about, "model": self._model_id()}
+        return {**about, "type": kind, "content": content, "tool_calls": calls, "usage": usage}

@@ -23,27 +23,27 @@ class StoredChat(Protocol):
     @property
     def conversation_id(self) -> UUID: ...
 
-    async def keep(self, model: Model, changed: Sequence[Screened]) -> None:
-        """Store the model that will answer, and these parts' new `screening`."""
+    async def keep(self, changed: Sequence[Screened]) -> None:
+        """Store these parts' new `screening`."""
 
 
 async def screen_prompt(
-    chain: Chain, model: Model, prompt: Prompt, chat: StoredChat | None
+    chain: Chain, model: Model, prompt: Prompt, chat: StoredChat | None, may_route: bool
 ) -> tuple[Model, Prompt]:
     parts = (part for entry in prompt.entries for part in entry.parts)
     if not chain and not any(getattr(part, "screening", None) for part in parts):
         return model, prompt
     found = list(_passages_in(prompt, is_stored=bool(chat)))
     system = Passage(role="system", text=prompt.system)
-    screen = Screen(chain, model, chat.conversation_id if chat else None)
+    screen = Screen(chain, model, chat.conversation_id if chat else None, may_route)
     try:
         await screen.run([*([system] if system.text else []), *(passage for _, passage in found)])
     finally:
         changed = [(part, passage) for part, passage in found if part.screening != passage.screening]
         for part, passage in changed:
             part.screening = passage.screening
-        if chat and (changed or screen.model is not model):
-            await chat.keep(screen.model, [part for part, _ in changed])
+        if chat and changed:
+            await chat.keep([part for part, _ in changed])
     altered = {id(part): passage for part, passage in found if passage.screening or passage.is_withheld}
     entries = _as_sent(prompt.entries, altered) if altered else prompt.entries
     tools = prompt.tools if screen.model.calls_tools else ()
@@ -88,7 +88,7 @@ def _as_sent(entries: Sequence[Entry], altered: dict[int, Passage]) -> list[Entr
     return sent
 
 
-async def screen_wire(chain: Chain, model: Model, request: WireRequest) -> Model:
+async def screen_wire(chain: Chain, model: Model, request: WireRequest, may_route: bool) -> Model:
     """The request's body is changed in place."""
     if not chain:
         return model
@@ -106,7 +106,7 @@ async def screen_wire(chain: Chain, model: Model, request: WireRequest) -> Model
             found.append((holder, key, passage))
     for holder, key in _texts_in(request.body, ("prediction",)):
         found.append((holder, key, Passage(role="assistant", text=holder[key])))
-    screen = Screen(chain, model, None)
+    screen = Screen(chain, model, None, may_route)
     await screen.run([passage for _, _, passage in found])
     for holder, key, passage in found:
         holder[key] = passage.outgoing

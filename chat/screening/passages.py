@@ -73,8 +73,8 @@ _memory = Memory()
 class Screen:
     """For one request. `model` follows the hooks as they route it."""
 
-    def __init__(self, chain: Chain, model: Model, conversation_id: UUID | None) -> None:
-        self.model = model
+    def __init__(self, chain: Chain, model: Model, conversation_id: UUID | None, may_route: bool) -> None:
+        self.model, self._may_route = model, may_route
         self._chain, self._conversation_id = chain, conversation_id
         self._judges = dumps([chain.user_id, conversation_id, [hook.stamp for hook in chain.hooks]])
 
@@ -82,7 +82,7 @@ class Screen:
         """Those that may route go first, since a hook may judge a text by the model that it goes to."""
         judged_for = {}
         for index, passage in enumerate(passages):
-            if passage.may_route:
+            if passage.may_route and self._may_route:
                 await self._judge(passage, may_route=True)
                 judged_for[index] = self.model.id
         for index, passage in enumerate(passages):

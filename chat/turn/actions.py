@@ -50,7 +50,7 @@ async def send(origin: Origin, conversation_id: UUID | None, request: NewMessage
 async def retry(origin: Origin, answer_id: UUID, model: str | None) -> None:
     user_id = origin.caller.user_id
     earlier = await db.read(answer_for, user_id, answer_id)
-    model = model or earlier.model
+    model = model or earlier.asked_model
     await catalog.resolve(user_id, model)
     await _begin(origin, await db.write(exchanges.reopen_exchange, user_id, earlier, model))
 

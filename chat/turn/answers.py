@@ -20,7 +20,7 @@ LEASE = timedelta(seconds=10)
 NOT_RUN = "The turn ended before this call ran."
 OUTCOME_UNKNOWN = "Outcome unknown: the turn ended while this call was running."
 
-PROGRESS = ["parts", "model", "input_tokens", "output_tokens", "cost", "finish_reason", "revision"]
+PROGRESS = ["parts", "model", "routing", "input_tokens", "output_tokens", "cost", "finish_reason", "revision"]
 STATE = [*PROGRESS, "status", "error", "lease", "lease_expires_at"]
 
 

@@ -11,6 +11,7 @@ from chat.turn import answers
 from chat.turn.events import Announcer
 from switchboard.core import db
 from switchboard.core.errors import SwitchboardError
+from switchboard.core.jsonio import JsonObject
 from tools.models import Call
 from tools.protocol import Progress
 
@@ -103,10 +104,11 @@ class Draft:
                 await self._announcer.event("chat.message.part", event)
         return result
 
+    async def announce(self, event: str, data: JsonObject) -> None:
+        await self._announcer.event(event, {"message_id": self.answer.pk, **data})
+
     async def announce_progress(self, call: ToolCall, progress: Progress) -> None:
-        await self._announcer.event(
-            "chat.message.progress", {"message_id": self.answer.pk, "callId": call.id, **progress}
-        )
+        await self.announce("chat.message.progress", {"callId": call.id, **progress})
 
     async def release(self, status: Status, error: SwitchboardError | None) -> Message:
         return await db.write(answers.release, self.snapshot(), self._new_calls, status, error)

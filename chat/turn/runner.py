@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from typing import assert_never
 
 from django.db import InterfaceError, OperationalError
@@ -10,7 +11,7 @@ from django.db import InterfaceError, OperationalError
 from chat import pipeline
 from chat.models import Conversation, Message, Role, Status
 from chat.parts import Reasoning, Text
-from chat.providers import catalog
+from chat.providers.parameters import options_of
 from chat.providers.types import (
     Event,
     Finished,
@@ -21,13 +22,14 @@ from chat.providers.types import (
     ToolRequested,
     Usage,
 )
+from chat.providers.upstream import Model
 from chat.turn.calls import Calls
 from chat.turn.draft import Draft
 from chat.turn.errors import CallLimit, Interrupted, LeaseLost, RoundLimit
 from chat.turn.events import Announcer
 from chat.turn.history import entries_of, history_up_to
 from chat.turn.origin import Origin
-from chat.turn.screenings import Screenings
+from chat.turn.routing import WatchedChat, model_for
 from extensions.registry import tools_for
 from switchboard.core import db
 from switchboard.core.errors import SwitchboardError
@@ -94,9 +96,11 @@ class Turn:
     async def _answer(self) -> Status:
         draft = self.draft
         history = await history_up_to(self._question, self._user_id)
-        model = await catalog.resolve(self._user_id, draft.answer.model)
+        model = await model_for(self._user_id, draft.answer)
         tools = await tools_for(self._user_id) if model.calls_tools else []
         tools = [tool for tool in tools if self._conversation.allows(tool.declaration)]
+        tools = [tool for tool in tools if not model.persona or model.persona.allows(tool.declaration)]
+        options = replace(options_of(self._conversation.parameters), cache_key=str(self._conversation.pk))
         toolbox = Toolbox(tools, {}, await rules.current())
         calls = Calls(draft, toolbox, self._origin)
         while True:
@@ -106,14 +110,14 @@ class Turn:
                 raise RoundLimit(MAX_ROUNDS)
             entries = [*history, *entries_of(Role.ASSISTANT, draft.parts())]
             requests = await self._ask(
-                model, Prompt(self._conversation.system_prompt, entries, toolbox.specs)
+                model, Prompt(self._conversation.system_prompt, entries, toolbox.specs, options)
             )
             if not requests:
                 return Status.COMPLETE
             if len(requests) > MAX_CALLS_PER_ROUND:
                 raise CallLimit(MAX_CALLS_PER_ROUND)
             # A hook may have routed the turn.
-            model = await catalog.resolve(self._user_id, draft.answer.model)
+            model = await model_for(self._user_id, draft.answer)
             # Read now, since a rule or an approval may have changed while the model wrote.
             toolbox = Toolbox(tools, await self._grants(tools), await rules.current())
             calls = Calls(draft, toolbox, self._origin)
@@ -127,10 +131,10 @@ class Turn:
             return {}
         return await db.read(ledger.grants_for, self._user_id, self._conversation.pk)
 
-    async def _ask(self, model: catalog.Model, prompt: Prompt) -> list[ToolRequested]:
+    async def _ask(self, model: Model, prompt: Prompt) -> list[ToolRequested]:
         """Stream one round into the draft. Its calls count only if the round arrives whole."""
         requests: list[ToolRequested] = []
-        generation, chat = None, Screenings(self.draft, self._question)
+        generation, chat = None, WatchedChat(self.draft, self._question)
         try:
             async with pipeline.generate(self._origin.caller, model, prompt, chat) as generation:
                 async for event in generation:

@@ -6,7 +6,6 @@ from uuid import UUID
 from chat.conversations import branch_ending_at
 from chat.models import Message
 from chat.parts import Part, Text, ToolCall
-from chat.providers.upstream import Model
 from chat.screening.outgoing import Screened
 from chat.turn.draft import Draft
 
@@ -19,11 +18,7 @@ class Screenings:
     def conversation_id(self) -> UUID:
         return self._question.conversation_id
 
-    async def keep(self, model: Model, changed: Sequence[Screened]) -> None:
-        self._draft.answer.model = model.id
-        # The model is saved with the answer's next write, which spares a routed turn a commit.
-        if not changed:
-            return
+    async def keep(self, changed: Sequence[Screened]) -> None:
         question = self._question.snapshot()
         own = {id(part) for part in (*self._question.parts, *self._draft.answer.parts)}
         earlier = [part for part in changed if id(part) not in own]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 from django.db import models, transaction
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import m2m_changed, post_delete, post_save
 
 from switchboard.core import bus, db
 from switchboard.core.models import ConfigVersion
@@ -50,6 +50,11 @@ def watch(model: type[models.Model]) -> None:
     """Treat each save and delete of this model as a change. Bulk writes send no signal."""
     post_save.connect(_on_write, model)
     post_delete.connect(_on_write, model)
+
+
+def watch_members(through: type[models.Model]) -> None:
+    """The same, for a many-to-many field."""
+    m2m_changed.connect(_on_write, through)
 
 
 async def beat() -> None:

@@ -37,7 +37,9 @@ class Server:
         self.program, self.port, self.arguments = list(program), port, arguments
         ours = ("SWITCHBOARD_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-        self.environment = {**inherited, "SWITCHBOARD_DATA_DIR": str(self.data_dir), **environment}
+        # Without retries, a scripted failure is the end of its turn.
+        defaults = {"SWITCHBOARD_DATA_DIR": str(self.data_dir), "SWITCHBOARD_PROVIDER_RETRIES": "0"}
+        self.environment = inherited | defaults | environment
         self.process = None
         self._log = self.folder / "server.log"
 

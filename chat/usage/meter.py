@@ -1,0 +1,170 @@
+"""Meters one request: room in its budgets before the provider is called, and a record afterwards."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
+from uuid import UUID, uuid4
+
+from chat.models import Budget, Unit, UsageRecord
+from chat.providers import prices
+from chat.providers.sizes import Size, tokens_in
+from chat.providers.types import Usage
+from chat.providers.upstream import Model
+from chat.usage import budgets
+from chat.usage.budgets import Full, Reservation
+from chat.usage.errors import BudgetBusy, Unpriced
+from switchboard.accounts.auth import Caller
+from switchboard.core import config, db
+from switchboard.core.background import spawn
+
+# Held for an answer whose length neither the request nor the model's listing bounds.
+LONGEST_ANSWER_TOKENS = 32_000
+MAX_WAIT_SECONDS = 120
+# Room that another process gives back is noticed this often.
+POLL_SECONDS = 0.25
+
+_budgets = config.Cached(budgets.budgets_of)
+_holding: set[UUID] = set()
+# Only the request at the head of a full budget's line asks the database.
+_lines: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+_wakers: set[asyncio.Event] = set()
+
+
+class Meter:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self.usage = Usage()
+        self.output_bytes = 0
+        # The provider may be charging for the latest attempt, as it would not for one that it refused.
+        self.is_running = False
+        self._model: Model | None = None
+        self._price: prices.Price | None = None
+        self._size: Callable[[], Size] = Size
+        self._reserving: asyncio.Future[Reservation | Full] | None = None
+
+    async def begin(self, model: Model, size: Callable[[], Size]) -> None:
+        """Before each attempt. The size is measured only if a budget or an estimate needs it."""
+        self.usage.clear()
+        self._size, self.is_running = size, False
+        if not (self._model and self._model.id == model.id):
+            self._model = None
+            if reserving := self._reserving:
+                self._reserving = None
+                await asyncio.shield(spawn(_settle(reserving, None)))
+            self._price = await prices.price_for(model)
+            if limits := await _budgets.get((self._caller.user_id, self._caller.token_id)):
+                await self._reserve(model, limits)
+            self._model = model
+        self.is_running = True
+
+    def close(self) -> None:
+        usage, record = self.usage, None
+        if self._model:
+            if self._price and usage.cost is None:
+                usage.cost = self._price.of(usage)
+            record = self._record(self._model, self._counted())
+        if self._reserving:
+            spawn(_settle(self._reserving, record))
+        elif record:
+            db.write(record.save)
+
+    def _counted(self) -> Usage:
+        usage = self.usage
+        if not self.is_running:
+            return Usage(0, 0, Decimal(0))
+        if usage.input_tokens is not None and usage.output_tokens is not None:
+            return usage
+        guess = replace(usage)
+        if guess.input_tokens is None:
+            guess.input_tokens = self._size().likely_tokens
+        if guess.output_tokens is None:
+            guess.output_tokens = tokens_in(self.output_bytes)
+        return self._priced(guess)
+
+    def _priced(self, usage: Usage) -> Usage:
+        if self._price and usage.cost is None:
+            usage.cost = self._price.of(usage)
+        return usage
+
+    def _record(self, model: Model, usage: Usage) -> UsageRecord:
+        return UsageRecord(
+            user_id=self._caller.user_id,
+            token_id=self._caller.token_id,
+            model=model.id,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cost=usage.cost,
+            is_estimated=usage is not self.usage and bool(usage.input_tokens or usage.output_tokens),
+        )
+
+    async def _reserve(self, model: Model, limits: Sequence[Budget]) -> None:
+        size = self._size()
+        longest = size.max_output_tokens or model.max_output_tokens or LONGEST_ANSWER_TOKENS
+        likely = self._priced(Usage(size.likely_tokens, 0))
+        # Writing to a cache is the dearest kind of input.
+        most = self._priced(
+            Usage(size.most_tokens, longest * size.answers, cache_write_tokens=size.most_tokens)
+        )
+        is_in_money = any(budget.unit == Unit.MONEY for budget in limits)
+        if is_in_money and most.cost is None and not model.upstream.preset.is_local:
+            raise Unpriced(model.id)
+
+        async def attempt() -> Reservation | Full:
+            _holding.add(request := uuid4())
+            record = self._record(model, likely)
+            self._reserving = spawn(_hold(request, limits, record, likely, most))
+            # A request that is stopped now must still give back what this takes.
+            return await asyncio.shield(self._reserving)
+
+        outcome = await attempt()
+        try:
+            async with asyncio.timeout(MAX_WAIT_SECONDS):
+                while isinstance(outcome, Full):
+                    async with _lines[outcome.tally_id]:
+                        waiting_for = outcome
+                        while (outcome := await attempt()) == waiting_for:
+                            await _some_room()
+        except TimeoutError:
+            raise BudgetBusy from None
+
+
+async def beat() -> None:
+    if _holding:
+        await db.write(budgets.renew, list(_holding))
+
+
+async def _hold(
+    request: UUID, limits: Sequence[Budget], record: UsageRecord, likely: Usage, most: Usage
+) -> Reservation | Full:
+    outcome = None
+    try:
+        outcome = await db.write(budgets.reserve, request, limits, record, likely, most)
+        return outcome
+    finally:
+        if not isinstance(outcome, Reservation):
+            _holding.discard(request)
+
+
+async def _settle(reserving: asyncio.Future[Reservation | Full], record: UsageRecord | None) -> None:
+    await asyncio.wait([reserving])
+    if reserving.exception() or isinstance(reservation := reserving.result(), Full):
+        return
+    try:
+        await db.write(budgets.settle, reservation, record)
+    finally:
+        _holding.discard(reservation.request)
+        for waker in _wakers:
+            waker.set()
+
+
+async def _some_room() -> None:
+    _wakers.add(waker := asyncio.Event())
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(POLL_SECONDS):
+                await waker.wait()
+    finally:
+        _wakers.discard(waker)
