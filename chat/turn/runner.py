@@ -97,7 +97,7 @@ class Turn:
         draft = self.draft
         history = await history_up_to(self._question, self._user_id)
         model = await model_for(self._user_id, draft.answer)
-        tools = await tools_for(self._user_id) if model.calls_tools else []
+        tools = await tools_for(self._user_id, self._origin.connection) if model.calls_tools else []
         tools = [tool for tool in tools if self._conversation.allows(tool.declaration)]
         tools = [tool for tool in tools if not model.persona or model.persona.allows(tool.declaration)]
         options = replace(options_of(self._conversation.parameters), cache_key=str(self._conversation.pk))
