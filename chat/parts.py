@@ -43,6 +43,8 @@ class Text:
     # An answer that calls tools takes several requests to the model; this numbers them.
     round: int = 0
     screening: Screening | None = None
+    # In an answer: a person wrote it, so hooks check it as they do a question.
+    is_edited: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
@@ -51,6 +53,7 @@ class Reasoning:
     text: str
     replay: Replay | None = None
     round: int = 0
+    duration_ms: int | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -130,7 +133,9 @@ def part_json(part: Part) -> JsonObject:
             name: getattr(part, name)
             for name in ("type", "id", "name", "media_type", "size", "width", "height")
         }
-    if not isinstance(part, ToolCall):
+    if isinstance(part, Reasoning):
+        return {"type": part.type, "text": part.text, "duration_ms": part.duration_ms}
+    if isinstance(part, Text):
         return {"type": part.type, "text": part.text}
     arguments: JsonObject | str = part.arguments
     with suppress(ToolError):

@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from chat.turn import actions
+from chat.turn import actions, revising
 from chat.turn.origin import Origin
-from chat.turn.requests import NewAttempt, NewDecision, NewMessage
+from chat.turn.requests import NewAttempt, NewDecision, NewMessage, NewWording
 from extensions import hooks, registry
 from extensions.calls import ExtensionCalls, InvokeFrame
 from switchboard.accounts.auth import authenticate
@@ -26,6 +27,13 @@ logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
 
+MESSAGE_ACTIONS: dict[str, Callable[[Origin, UUID], Awaitable[object]]] = {
+    "chat.message.choose": revising.choose,
+    "chat.message.continue": revising.continue_answer,
+    "chat.message.fork": revising.fork,
+    "chat.message.withdraw": revising.withdraw,
+}
+
 
 class Frame(BaseModel):
     event: str = Field(pattern=routes.EVENT_NAME, max_length=200)
@@ -38,6 +46,13 @@ class SendFrame(NewMessage):
 
 class RetryFrame(NewAttempt):
     message_id: UUID
+
+
+class MessageFrame(BaseModel):
+    message_id: UUID
+
+
+class EditFrame(NewWording, MessageFrame): ...
 
 
 class DecisionFrame(NewDecision):
@@ -105,7 +120,12 @@ class EventsConsumer(Consumer):
             await actions.send(self._origin, message.conversation_id, message)
         elif event == "chat.message.retry":
             attempt = validated(RetryFrame, data)
-            await actions.retry(self._origin, attempt.message_id, attempt.model)
+            await actions.retry(self._origin, attempt.message_id, attempt)
+        elif event == "chat.message.edit":
+            edit = validated(EditFrame, data)
+            await revising.edit(self._origin, edit.message_id, edit)
+        elif action := MESSAGE_ACTIONS.get(event):
+            await action(self._origin, validated(MessageFrame, data).message_id)
         elif event == "tool.decide":
             frame = validated(DecisionFrame, data)
             await self._decide(frame.call_id, frame.decision)

@@ -11,14 +11,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from chat import temporary
 from chat.api import shapes
-from chat.conversations import conversation_for, delete_conversation, message_for, page_of_messages
+from chat.api.messages import MessageDetail, Messages
+from chat.conversations import conversation_for, delete_conversation
 from chat.models import Conversation, Role, Status
 from chat.models.conversations import MAX_TEXT_CHARACTERS
+from chat.providers.parameters import Parameters
 from switchboard.accounts.auth import user_of
 from switchboard.core import bus, db
+from switchboard.core.errors import Invalid
 from switchboard.core.jsonio import JsonObject
-from switchboard.core.rest import MAX_PAGE_SIZE, PAGE_SIZE, Pagination, page_of
+from switchboard.core.rest import Pagination
+from switchboard.core.shapes import validated
 
 
 class ConversationSerializer(serializers.ModelSerializer[Conversation]):
@@ -26,9 +31,33 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
 
     class Meta:
         model = Conversation
-        fields = ["id", "title", "system_prompt", "tools_off", "model", "created_at", "updated_at"]
-        read_only_fields = ["model", "created_at", "updated_at"]
+        fields = [
+            "id",
+            "title",
+            "system_prompt",
+            "tools_off",
+            "model",
+            "parameters",
+            "is_temporary",
+            "forked_from_id",
+            "created_at",
+            "updated_at",
+        ]
+        read_only_fields = ["model", "forked_from_id", "created_at", "updated_at"]
         extra_kwargs = {"system_prompt": {"max_length": MAX_TEXT_CHARACTERS, "trim_whitespace": False}}
+
+    def validate_parameters(self, given: Any) -> JsonObject:
+        try:
+            return validated(Parameters, given).as_stored()
+        except Invalid as error:
+            raise serializers.ValidationError(error.message) from None
+
+    def validate(self, attrs: JsonObject) -> JsonObject:
+        if self.instance and attrs.get("is_temporary") and not self.instance.is_temporary:
+            raise serializers.ValidationError({"is_temporary": "Only a new chat can be made temporary."})
+        if "is_temporary" in attrs:
+            attrs["expires_at"] = temporary.expiry() if attrs["is_temporary"] else None
+        return attrs
 
     def to_representation(self, instance: Conversation) -> JsonObject:
         return instance.as_json()
@@ -45,12 +74,6 @@ class ToolChoice(serializers.Serializer[None]):
         max_length=2000,
         help_text="Extensions' ids, and EXTENSION/TOOL.",
     )
-
-
-class MessageQuery(serializers.Serializer[None]):
-    limit = serializers.IntegerField(min_value=1, default=PAGE_SIZE, help_text=f"At most {MAX_PAGE_SIZE}.")
-    cursor = serializers.UUIDField(default=None)
-    branches = serializers.ChoiceField(["active", "all"], default="active")
 
 
 class LatestFirst(Pagination):
@@ -103,21 +126,6 @@ class ConversationDetail(generics.RetrieveUpdateDestroyAPIView[Conversation]):
         _tell_tabs(self.request, "chat.conversation.deleted", {"id": instance.pk})
 
 
-class Messages(APIView):
-    @extend_schema(parameters=[MessageQuery], responses=shapes.MessagePage)
-    def get(self, request: Request, id: UUID) -> Response:
-        """The newest page of messages, oldest first. The cursor leads to older ones."""
-        query = MessageQuery(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        messages, cursor = page_of_messages(
-            conversation_for(user_of(request).pk, id),
-            limit=min(query.validated_data["limit"], MAX_PAGE_SIZE),
-            cursor=query.validated_data["cursor"],
-            all_branches=query.validated_data["branches"] == "all",
-        )
-        return Response(page_of([message.as_json() for message in messages], str(cursor) if cursor else None))
-
-
 class ConversationTools(APIView):
     """A route of its own, because the conversation's is open to extensions."""
 
@@ -149,13 +157,6 @@ class Usage(APIView):
                 cost=totals["total"], priced=totals["priced"], unpriced=unpriced
             ).model_dump()
         )
-
-
-class MessageDetail(APIView):
-    @extend_schema(responses=shapes.Message)
-    def get(self, request: Request, id: UUID) -> Response:
-        """One message. A running answer is at most a second behind."""
-        return Response(message_for(user_of(request).pk, id).as_json())
 
 
 urlpatterns = [

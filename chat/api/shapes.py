@@ -12,8 +12,14 @@ from tools.protocol import CallStatus, Decision
 
 
 class TextPart(BaseModel):
-    type: Literal["text", "reasoning"]
+    type: Literal["text"]
     text: str
+
+
+class ReasoningPart(BaseModel):
+    type: Literal["reasoning"]
+    text: str
+    duration_ms: int | None
 
 
 class FilePart(BaseModel):
@@ -77,13 +83,16 @@ class Message(BaseModel):
     role: Role
     status: Status
     content: str
-    parts: list[TextPart | ToolCallPart | FilePart]
+    parts: list[TextPart | ReasoningPart | ToolCallPart | FilePart]
     model: str | None
     routing: Routing
     usage: MessageUsage | None
     error: MessageError | None
     finish_reason: Literal["stop", "length", "content_filter"] | None
     revision: int
+    instruction: str | None
+    comparison_id: UUID | None
+    edited_at: datetime | None
     created_at: datetime
 
 
@@ -96,3 +105,6 @@ class ConversationUsage(BaseModel):
 class MessagePage(BaseModel):
     results: list[Message]
     next_cursor: UUID | None
+    newer_cursor: UUID | None
+    versions: list[list[UUID]]
+    compared: list[Message]

@@ -66,7 +66,7 @@ class Retry(TurnEndpoint[RetryRequest]):
     request_shape = RetryRequest
 
     async def act(self, origin: Origin, id: UUID, request: RetryRequest) -> None:
-        await actions.retry(origin, id, request.model)
+        await actions.retry(origin, id, request)
 
 
 class Stop(TurnEndpoint[TurnRequest]):

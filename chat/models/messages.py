@@ -46,6 +46,8 @@ class Message(models.Model):
 
     # What the user asked of this answer when regenerating it, such as to be shorter.
     instruction = models.TextField(blank=True, default="")
+    # The earlier version that the instruction is about.
+    revises_id = models.UUIDField(null=True)
     # Shared by the answers that several models gave side by side.
     comparison_id = models.UUIDField(null=True)
     # When the user last changed an answer's words.

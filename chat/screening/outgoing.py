@@ -58,7 +58,7 @@ def _passages_in(prompt: Prompt, *, is_stored: bool) -> Iterator[tuple[Screened,
             if isinstance(part, ToolCall):
                 role, text = "tool", part.result or ""
             # A stored answer was written by a model, where an extension can make one up.
-            elif isinstance(part, Text) and (entry.role == "user" or not is_stored):
+            elif isinstance(part, Text) and (entry.role == "user" or part.is_edited or not is_stored):
                 role, text = entry.role, part.text
             else:
                 continue

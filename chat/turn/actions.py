@@ -14,7 +14,7 @@ from chat.providers import catalog
 from chat.turn import answers, exchanges, live
 from chat.turn.events import Announcer, announce_state
 from chat.turn.origin import Origin
-from chat.turn.requests import NewMessage
+from chat.turn.requests import NewAttempt, NewMessage
 from chat.turn.runner import Turn
 from switchboard.core import db
 from switchboard.core.background import spawn
@@ -24,7 +24,7 @@ P = ParamSpec("P")
 Action = Coroutine[Any, Any, None]
 
 
-def _outlives_its_caller(action: Callable[P, Action]) -> Callable[P, Action]:
+def outlives_its_caller(action: Callable[P, Action]) -> Callable[P, Action]:
     """A client that leaves between the commit and the start of the turn must not strand its answer."""
 
     @wraps(action)
@@ -34,10 +34,11 @@ def _outlives_its_caller(action: Callable[P, Action]) -> Callable[P, Action]:
     return shielded
 
 
-@_outlives_its_caller
+@outlives_its_caller
 async def send(origin: Origin, conversation_id: UUID | None, request: NewMessage) -> None:
     user_id = origin.caller.user_id
-    await catalog.resolve(user_id, request.model)
+    for model in (request.model, *request.compare_with):
+        await catalog.resolve(user_id, model)
     try:
         exchange = await db.write(exchanges.open_exchange, user_id, conversation_id, request)
     except IntegrityError:
@@ -46,37 +47,39 @@ async def send(origin: Origin, conversation_id: UUID | None, request: NewMessage
     await _begin(origin, exchange)
 
 
-@_outlives_its_caller
-async def retry(origin: Origin, answer_id: UUID, model: str | None) -> None:
+@outlives_its_caller
+async def retry(origin: Origin, answer_id: UUID, attempt: NewAttempt) -> None:
     user_id = origin.caller.user_id
     earlier = await db.read(answer_for, user_id, answer_id)
-    model = model or earlier.asked_model
+    model = attempt.model or earlier.asked_model
     await catalog.resolve(user_id, model)
-    await _begin(origin, await db.write(exchanges.reopen_exchange, user_id, earlier, model))
+    await _begin(
+        origin, await db.write(exchanges.reopen_exchange, user_id, earlier, model, attempt.instruction)
+    )
 
 
-@_outlives_its_caller
+@outlives_its_caller
 async def decide(origin: Origin, call_id: UUID, decision: Decision) -> None:
     user_id = origin.caller.user_id
     answer = await db.write(answers.decide, user_id, call_id, decision)
-    await _follow(origin, answer, may_have_settled=False)
+    await follow(origin, answer, may_have_settled=False)
     await announce_state(user_id, answer)
     if answer.status == Status.STREAMING:
         question = await db.read(question_of, answer)
         live.start(Turn(origin, answer.conversation, question, answer))
 
 
-@_outlives_its_caller
+@outlives_its_caller
 async def stop(origin: Origin, answer_id: UUID) -> None:
     answer, has_just_ended = await db.write(answers.request_stop, origin.caller.user_id, answer_id)
-    await _follow(origin, answer, may_have_settled=True)
+    await follow(origin, answer, may_have_settled=True)
     if has_just_ended:
         await announce_state(origin.caller.user_id, answer)
     elif answer.status == Status.STREAMING:
         await live.stop_anywhere(answer_id)
 
 
-async def _follow(origin: Origin, answer: Message, *, may_have_settled: bool) -> None:
+async def follow(origin: Origin, answer: Message, *, may_have_settled: bool) -> None:
     if origin.follower:
         await origin.follower.follow(origin.caller.user_id, answer.pk, may_have_settled=may_have_settled)
 
@@ -84,12 +87,15 @@ async def _follow(origin: Origin, answer: Message, *, may_have_settled: bool) ->
 async def _begin(origin: Origin, exchange: exchanges.Exchange) -> None:
     conversation, question, answer = exchange.conversation, exchange.question, exchange.answer
     await announce_state(conversation.user_id, *exchange.superseded)
-    await _follow(origin, answer, may_have_settled=not exchange.is_new)
+    await follow(origin, answer, may_have_settled=not exchange.is_new)
     accepted = {
         "conversation": conversation.as_json(),
         "question": question.as_json(),
         "answer": answer.as_json(),
+        "beside": [each.as_json() for each in exchange.beside],
+        "versions": exchange.versions,
     }
     await Announcer(conversation.user_id, answer.pk).event("chat.message.accepted", accepted)
     if exchange.is_new:
-        live.start(Turn(origin, conversation, question, answer))
+        for each in (answer, *exchange.beside):
+            live.start(Turn(origin, conversation, question.snapshot(), each))

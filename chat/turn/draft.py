@@ -1,8 +1,9 @@
 """An answer while it grows: in memory first, then on the bus, and now and then in the database."""
 
 import asyncio
+import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from chat.models import Message, Status
 from chat.parts import Part, Reasoning, Replay, Text, ToolCall, part_json
@@ -21,25 +22,28 @@ T = TypeVar("T")
 class Draft:
     def __init__(self, answer: Message, announcer: Announcer) -> None:
         self.answer = answer
-        self.round = answer.parts[-1].round + 1 if answer.parts else 0
+        # The index of the text that was cut off. The model's next words join it, in the same round.
+        self._cut_off = _unfinished_text(answer.parts)
+        self.round = answer.parts[-1].round + (self._cut_off is None) if answer.parts else 0
+        self.is_continuing = self._cut_off is not None
+        self._has_usage = bool(answer.parts)
         self.is_unsaved = False
         self._announcer = announcer
         # The part that is streaming. Its pieces are joined when needed, since each join copies it all.
         self._open: Text | Reasoning | None = None
         self._pieces: list[str] = []
-        self._length = 0
+        self._index = self._length = 0
+        self._opened_at = 0.0
         self._new_calls: list[Call] = []
         self._saving = asyncio.Lock()
         self._announced = {part.id: part.status for part in answer.parts if isinstance(part, ToolCall)}
 
     async def write(self, kind: type[Text] | type[Reasoning], text: str) -> None:
         if not isinstance(self._open, kind):
-            part = kind(text="", round=self.round)
-            self._append(part)
-            self._open = part
+            self._open_part(kind)
         delta = {
             "message_id": self.answer.pk,
-            "part": len(self.answer.parts) - 1,
+            "part": self._index,
             "type": self._open.type,
             "offset": self._length,
             "text": text,
@@ -69,10 +73,11 @@ class Draft:
     def end_round(self, usage: Usage) -> None:
         """A total is unknown as soon as one round of it is."""
         for field in ("input_tokens", "output_tokens", "cost"):
-            before, now = getattr(self.answer, field) if self.round else 0, getattr(usage, field)
+            before, now = getattr(self.answer, field) if self._has_usage else 0, getattr(usage, field)
             setattr(self.answer, field, None if before is None or now is None else before + now)
         self._close_part()
         self.round += 1
+        self._has_usage, self.is_continuing, self._cut_off = True, False, None
 
     def parts(self) -> list[Part]:
         if self._open and self._pieces:
@@ -113,10 +118,32 @@ class Draft:
     async def release(self, status: Status, error: SwitchboardError | None) -> Message:
         return await db.write(answers.release, self.snapshot(), self._new_calls, status, error)
 
+    def _open_part(self, kind: type[Text] | type[Reasoning]) -> None:
+        self._close_part()
+        parts = self.answer.parts
+        if kind is Text and self._cut_off is not None:
+            self._index, self._cut_off = self._cut_off, None
+            self._open = cast(Text, parts[self._index])
+            # Hooks have judged only its beginning.
+            self._open.screening = None
+        else:
+            self._index, self._open = len(parts), kind(text="", round=self.round)
+            parts.append(self._open)
+        self._length, self._opened_at = len(self._open.text), time.monotonic()
+
     def _append(self, part: Part) -> None:
         self._close_part()
         self.answer.parts.append(part)
 
     def _close_part(self) -> None:
         self.parts()
-        self._open, self._length = None, 0
+        if isinstance(self._open, Reasoning):
+            self._open.duration_ms = round((time.monotonic() - self._opened_at) * 1000)
+        self._open = None
+
+
+def _unfinished_text(parts: list[Part]) -> int | None:
+    for index, part in reversed(list(enumerate(parts))):
+        if not isinstance(part, Reasoning):
+            return index if isinstance(part, Text) and part.round == parts[-1].round else None
+    return None

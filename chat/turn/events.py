@@ -45,6 +45,10 @@ async def announce_state(user_id: UUID, *answers: Message) -> None:
         await Announcer(user_id, answer.pk).state(answer)
 
 
+async def announce_deleted(answer_id: UUID) -> None:
+    await bus.publish(_answer_topic(answer_id), {"type": "deleted"})
+
+
 class Follower(bus.Subscription):
     """Iterates over one answer's events, until it ends or awaits approval, in whichever process."""
 

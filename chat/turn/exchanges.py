@@ -2,15 +2,16 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID, uuid4
 
 from django.db.models import Max
 from django.utils import timezone
 
+from chat import branches, temporary
 from chat.conversations import conversation_for, question_of
 from chat.models import Conversation, Message, Role, Status
-from chat.parts import Text, visible_text
+from chat.parts import Attachment, Text, visible_text
 from chat.turn import answers
 from chat.turn.errors import IdInUse
 from chat.turn.requests import NewMessage
@@ -28,6 +29,10 @@ class Exchange:
     is_new: bool = True
     # The answers that awaited approval until this exchange denied it.
     superseded: Sequence[Message] = ()
+    # Other models' answers to the same question.
+    beside: Sequence[Message] = ()
+    # As `branches.versions_of` gives them.
+    versions: Sequence[Sequence[UUID]] = ()
 
 
 def open_exchange(user_id: UUID, conversation_id: UUID | None, request: NewMessage) -> Exchange:
@@ -37,45 +42,85 @@ def open_exchange(user_id: UUID, conversation_id: UUID | None, request: NewMessa
         conversation = Conversation(user_id=user_id)
     if request.id and (sent := Message.objects.filter(pk=request.id).first()):
         return _sent_before(sent, user_id, conversation_id, request)
+    replaced = _replaced(conversation, request.replaces) if request.replaces else None
     if request.parent_id and not conversation.messages.filter(pk=request.parent_id).exists():
         raise NotFound("parent message in this conversation")
     question = Message(
         id=request.id or uuid4(),
         conversation=conversation,
-        parent_id=request.parent_id or conversation.leaf_id,
-        position=_next_position(conversation),
+        parent_id=replaced.parent_id if replaced else request.parent_id or conversation.leaf_id,
+        position=next_position(conversation),
         role=Role.USER,
         status=Status.COMPLETE,
     )
+    if replaced:
+        question.parts += [part for part in replaced.parts if isinstance(part, Attachment)]
     question.parts.append(Text(text=request.content))
     conversation.title = conversation.title or _first_words(request.content)
-    return _add_answer(conversation, question, request.model, question.position + 1)
+    models = [request.model, *request.compare_with]
+    comparison_id = uuid4() if request.compare_with else None
+    new_answers = [
+        _empty_answer(question, model, position, comparison_id=comparison_id)
+        for position, model in enumerate(models, question.position + 1)
+    ]
+    exchange = _store(conversation, question, new_answers)
+    return _with_versions(exchange) if replaced or request.parent_id or comparison_id else exchange
 
 
-def reopen_exchange(user_id: UUID, earlier: Message, model: str) -> Exchange:
+def _replaced(conversation: Conversation, question_id: UUID) -> Message:
+    if question := conversation.messages.filter(pk=question_id, role=Role.USER).first():
+        return question
+    raise NotFound("question in this conversation")
+
+
+def reopen_exchange(user_id: UUID, earlier: Message, model: str, instruction: str | None) -> Exchange:
     conversation = conversation_for(user_id, earlier.conversation_id, lock=True)
     if conversation.messages.filter(parent_id=earlier.parent_id, status=Status.STREAMING).exists():
         raise Conflict("This question is being answered. Stop that answer first.")
     question = question_of(earlier)
-    return _add_answer(conversation, question, model, _next_position(conversation))
+    answer = _empty_answer(question, model, next_position(conversation))
+    if instruction:
+        answer.instruction, answer.revises_id = instruction, earlier.pk
+    return _with_versions(_store(conversation, question, [answer]))
 
 
-def _next_position(conversation: Conversation) -> int:
+def next_position(conversation: Conversation) -> int:
     if conversation.leaf_id is None:
         return 0
     return int(conversation.messages.aggregate(last=Max("position"))["last"]) + 1
 
 
-def _add_answer(conversation: Conversation, question: Message, model: str, position: int) -> Exchange:
-    superseded = answers.deny_pending(conversation.pk) if conversation.leaf_id else []
+def _empty_answer(question: Message, model: str, position: int, comparison_id: UUID | None = None) -> Message:
     answer = Message(
-        conversation=conversation, parent_id=question.pk, position=position, role=Role.ASSISTANT, model=model
+        conversation_id=question.conversation_id,
+        parent_id=question.pk,
+        position=position,
+        role=Role.ASSISTANT,
+        model=model,
+        comparison_id=comparison_id,
     )
     answers.take_lease(answer)
-    conversation.leaf_id, conversation.model, conversation.updated_at = answer.pk, model, timezone.now()
+    return answer
+
+
+def _store(conversation: Conversation, question: Message, new_answers: list[Message]) -> Exchange:
+    superseded = answers.deny_pending(conversation.pk) if conversation.leaf_id else []
+    answer, *beside = new_answers
+    conversation.leaf_id, conversation.model, conversation.updated_at = (
+        answer.pk,
+        answer.model,
+        timezone.now(),
+    )
+    if conversation.is_temporary:
+        conversation.expires_at = temporary.expiry()
     conversation.save()
-    Message.objects.bulk_create([message for message in (question, answer) if message._state.adding])
-    return Exchange(conversation, question, answer, superseded=superseded)
+    Message.objects.bulk_create([message for message in (question, *new_answers) if message._state.adding])
+    return Exchange(conversation, question, answer, superseded=superseded, beside=beside)
+
+
+def _with_versions(exchange: Exchange) -> Exchange:
+    versions = branches.versions_of(exchange.conversation, [exchange.question, exchange.answer])
+    return replace(exchange, versions=versions)
 
 
 def _sent_before(
@@ -90,7 +135,8 @@ def _sent_before(
     ):
         raise IdInUse
     answer = conversation.messages.get(position=question.position + 1)
-    return Exchange(conversation, question, answer, is_new=False)
+    beside = branches.compared_with(answer)[1:]
+    return _with_versions(Exchange(conversation, question, answer, is_new=False, beside=beside))
 
 
 def _first_words(text: str) -> str:

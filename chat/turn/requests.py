@@ -1,9 +1,9 @@
 """What a client may ask of a turn. REST and the socket check the same shapes."""
 
-from typing import Annotated
+from typing import Annotated, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from chat.models.conversations import MAX_TEXT_CHARACTERS
 from tools.protocol import Decision
@@ -16,17 +16,36 @@ def _not_blank(text: str) -> str:
 
 
 ModelId = Annotated[str, Field(min_length=1, max_length=500, examples=["loopback/echo"])]
+Words = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_not_blank)]
+
+MOST_COMPARED = 4
 
 
 class NewMessage(BaseModel):
-    content: Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_not_blank)]
+    content: Words
     model: ModelId
     parent_id: UUID | None = Field(None, description="By default, the end of the active branch.")
     id: UUID | None = Field(None, description="Sending the same id twice makes one turn.")
+    replaces: UUID | None = Field(None, description="A question that this is a new version of.")
+    compare_with: list[ModelId] = Field(
+        [], max_length=MOST_COMPARED - 1, description="Other models, which answer side by side."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if self.replaces and self.parent_id:
+            raise ValueError("Give either parent_id or replaces")
+        return self
 
 
 class NewAttempt(BaseModel):
     model: ModelId | None = Field(None, description="By default, the model that was asked before.")
+    instruction: Words | None = Field(None, description="How the earlier answer should change.")
+
+
+class NewWording(BaseModel):
+    content: Words
+    as_copy: bool = Field(False, description="Keep the answer as it is, and add a version.")
 
 
 class NewDecision(BaseModel):

@@ -13,6 +13,7 @@ from chat.models import Conversation, Message, Role, Status
 from chat.parts import Reasoning, Text
 from chat.providers.parameters import options_of
 from chat.providers.types import (
+    Entry,
     Event,
     Finished,
     Prompt,
@@ -27,7 +28,7 @@ from chat.turn.calls import Calls
 from chat.turn.draft import Draft
 from chat.turn.errors import CallLimit, Interrupted, LeaseLost, RoundLimit
 from chat.turn.events import Announcer
-from chat.turn.history import entries_of, history_up_to
+from chat.turn.history import CONTINUE, entries_of, history_up_to, revision_of
 from chat.turn.origin import Origin
 from chat.turn.routing import WatchedChat, model_for
 from extensions.registry import tools_for
@@ -96,6 +97,7 @@ class Turn:
     async def _answer(self) -> Status:
         draft = self.draft
         history = await history_up_to(self._question, self._user_id)
+        history += await revision_of(draft.answer)
         model = await model_for(self._user_id, draft.answer)
         tools = await tools_for(self._user_id, self._origin.connection) if model.calls_tools else []
         tools = [tool for tool in tools if self._conversation.allows(tool.declaration)]
@@ -109,6 +111,8 @@ class Turn:
             if draft.round >= MAX_ROUNDS:
                 raise RoundLimit(MAX_ROUNDS)
             entries = [*history, *entries_of(Role.ASSISTANT, draft.parts())]
+            if draft.is_continuing:
+                entries.append(Entry("user", [Text(text=CONTINUE)]))
             requests = await self._ask(
                 model, Prompt(self._conversation.system_prompt, entries, toolbox.specs, options)
             )

@@ -1,6 +1,7 @@
 import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
 
 import pytest
 
@@ -24,7 +25,10 @@ def test_an_answer_is_returned_and_saved(user, model):
     answer = user.ask(chat, "2 + 2?", model.id)
 
     assert (answer["status"], answer["content"], answer["error"]) == ("complete", "It is 4.", None)
-    assert answer["parts"] == [{"type": "reasoning", "text": "Easy."}, {"type": "text", "text": "It is 4."}]
+    assert answer["parts"] == [
+        {"type": "reasoning", "text": "Easy.", "duration_ms": ANY},
+        {"type": "text", "text": "It is 4."},
+    ]
     assert answer["usage"] == {"input_tokens": 10, "output_tokens": 5, "cost": None}
     question, stored = user.messages(chat)
     assert (question["role"], question["content"], question["parent_id"]) == ("user", "2 + 2?", None)

@@ -1,6 +1,7 @@
 """Hooks on `chat.message.received`: behind a blocking one, an answer can be read nowhere until it passes."""
 
 import signal
+from unittest.mock import ANY
 
 import pytest
 
@@ -35,7 +36,10 @@ def test_an_answer_appears_only_once_it_has_passed(user, model, script):
     assert user.message(answer["id"])["parts"] == []
     gate.open()
 
-    parts = [{"type": "reasoning", "text": "Say ***"}, {"type": "text", "text": "It is ***."}]
+    parts = [
+        {"type": "reasoning", "text": "Say ***", "duration_ms": ANY},
+        {"type": "text", "text": "It is ***."},
+    ]
     assert socket.ending(answer)["parts"] == parts
     assert [delta["text"] for delta in socket.all_seen("chat.message.delta")] == ["Say ***", "It is ***."]
 

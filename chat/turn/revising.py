@@ -1,0 +1,72 @@
+"""What a user can do to stored messages, through whichever door. Each stores first, then announces."""
+
+from uuid import UUID
+
+from chat import branches
+from chat.conversations import answer_for, question_of
+from chat.models import Conversation, Message
+from chat.providers import catalog
+from chat.turn import live, revisions
+from chat.turn.actions import follow, outlives_its_caller
+from chat.turn.events import announce_deleted, announce_state
+from chat.turn.origin import Origin
+from chat.turn.requests import NewWording
+from chat.turn.runner import Turn
+from switchboard.core import bus, db
+from switchboard.core.jsonio import JsonObject
+
+
+async def _tell_tabs(origin: Origin, event: str, data: JsonObject) -> None:
+    await bus.publish(bus.user_topic(origin.caller.user_id), bus.event(event, data))
+
+
+async def _announce_switch(origin: Origin, conversation: Conversation, message_id: UUID) -> None:
+    switch = {"conversation": conversation.as_json(), "message_id": message_id}
+    await _tell_tabs(origin, "chat.conversation.switched", switch)
+
+
+async def choose(origin: Origin, message_id: UUID) -> Conversation:
+    conversation, has_changed = await db.write(branches.choose, origin.caller.user_id, message_id)
+    if has_changed:
+        await _announce_switch(origin, conversation, message_id)
+    return conversation
+
+
+async def edit(origin: Origin, answer_id: UUID, wording: NewWording) -> Message:
+    user_id = origin.caller.user_id
+    answer = await db.write(
+        revisions.edit_answer, user_id, answer_id, wording.content, as_copy=wording.as_copy
+    )
+    await _tell_tabs(origin, "chat.message.edited", answer.as_json())
+    if wording.as_copy:
+        await _announce_switch(origin, answer.conversation, answer.pk)
+    return answer
+
+
+async def fork(origin: Origin, message_id: UUID) -> Conversation:
+    forked = await db.write(revisions.fork, origin.caller.user_id, message_id)
+    await _tell_tabs(origin, "chat.conversation.updated", forked.as_json())
+    return forked
+
+
+@outlives_its_caller
+async def continue_answer(origin: Origin, answer_id: UUID) -> None:
+    user_id = origin.caller.user_id
+    earlier = await db.read(answer_for, user_id, answer_id)
+    await catalog.resolve(user_id, earlier.asked_model or earlier.conversation.model)
+    question = await db.read(question_of, earlier)
+    answer = await db.write(revisions.reopen, user_id, answer_id)
+    answer.model = answer.model or answer.conversation.model
+    await follow(origin, answer, may_have_settled=False)
+    await announce_state(user_id, answer)
+    live.start(Turn(origin, answer.conversation, question, answer))
+
+
+async def withdraw(origin: Origin, answer_id: UUID) -> Message:
+    question, answer_ids = await db.write(revisions.withdraw, origin.caller.user_id, answer_id)
+    for each in answer_ids:
+        await live.stop_anywhere(each)
+        await announce_deleted(each)
+    gone = {"conversation_id": question.conversation_id, "ids": [question.pk, *answer_ids]}
+    await _tell_tabs(origin, "chat.message.withdrawn", gone)
+    return question

@@ -1,0 +1,116 @@
+"""The writes that change what a conversation already holds: edit, fork, continue and withdraw."""
+
+from copy import copy
+from decimal import Decimal
+from uuid import UUID, uuid4
+
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from chat import temporary
+from chat.conversations import answer_for, branch_ending_at, conversation_for, message_for, question_of
+from chat.files.store import keep_files_of
+from chat.models import Conversation, Message, Role, Status
+from chat.parts import Part, Text, ToolCall
+from chat.turn import answers, exchanges
+from switchboard.core.errors import Conflict
+
+UNFINISHED = (Status.STREAMING, Status.AWAITING_APPROVAL)
+TITLE_LIMIT = 200
+
+
+def _locked_answer(user_id: UUID, answer_id: UUID) -> Message:
+    """The conversation is locked first, as by every write that touches both."""
+    conversation = conversation_for(user_id, answer_for(user_id, answer_id).conversation_id, lock=True)
+    answer = answer_for(user_id, answer_id, lock=True)
+    answer.conversation = conversation
+    return answer
+
+
+def _check_ended(message: Message) -> None:
+    if message.status in UNFINISHED:
+        raise Conflict(gettext("An answer here has not ended. Wait for it, or stop it first."))
+
+
+def _copy_of(message: Message, conversation: Conversation, parent_id: UUID | None, position: int) -> Message:
+    twin = copy(message)
+    twin._state.adding = True
+    twin.pk, twin.conversation, twin.parent_id, twin.position = uuid4(), conversation, parent_id, position
+    twin.comparison_id = twin.chosen_at = twin.revises_id = None
+    if twin.role == Role.ASSISTANT:
+        # No model was asked for the copy.
+        twin.input_tokens, twin.output_tokens, twin.cost = None, None, Decimal(0)
+    return twin
+
+
+def _with_text(parts: list[Part], text: str) -> list[Part]:
+    """Reasoning and tool calls stay, and the user's words follow them."""
+    kept = [part for part in parts if not isinstance(part, Text)]
+    last_round = max((part.round + isinstance(part, ToolCall) for part in kept), default=0)
+    return [*kept, Text(text=text, round=last_round, is_edited=True)]
+
+
+def edit_answer(user_id: UUID, answer_id: UUID, content: str, *, as_copy: bool) -> Message:
+    answer = _locked_answer(user_id, answer_id)
+    conversation = answer.conversation
+    _check_ended(answer)
+    if as_copy:
+        answer = _copy_of(answer, conversation, answer.parent_id, exchanges.next_position(conversation))
+        answer.created_at, conversation.leaf_id = timezone.now(), answer.pk
+    answer.parts = _with_text(answer.parts, content)
+    answer.status, answer.error, answer.finish_reason = Status.COMPLETE, None, ""
+    answer.revision += 1
+    answer.edited_at = conversation.updated_at = timezone.now()
+    answer.save()
+    conversation.save(update_fields=["leaf_id", "updated_at"])
+    return answer
+
+
+def fork(user_id: UUID, message_id: UUID) -> Conversation:
+    """A new conversation with the same settings, and a copy of the branch up to this message."""
+    source = message_for(user_id, message_id).conversation
+    title = gettext("Fork of {title}").format(title=source.title or gettext("Untitled chat"))
+    forked = Conversation(user_id=user_id, title=title[:TITLE_LIMIT], forked_from_id=source.pk)
+    for setting in ("system_prompt", "tools_off", "parameters", "model", "is_temporary", "folder_id"):
+        setattr(forked, setting, getattr(source, setting))
+    forked.expires_at = temporary.expiry() if forked.is_temporary else None
+    copies: list[Message] = []
+    for position, message in enumerate(branch_ending_at(message_id)):
+        _check_ended(message)
+        copies.append(_copy_of(message, forked, copies[-1].pk if copies else None, position))
+    forked.leaf_id = copies[-1].pk
+    forked.save()
+    Message.objects.bulk_create(copies, batch_size=500)
+    keep_files_of(copies)
+    return forked
+
+
+def reopen(user_id: UUID, answer_id: UUID) -> Message:
+    """Take the lease of an ended answer again, for a turn to write on."""
+    answer = _locked_answer(user_id, answer_id)
+    _check_ended(answer)
+    if answer.conversation.messages.filter(parent_id=answer.pk).exists():
+        raise Conflict(gettext("Only the last answer of a branch can be continued."))
+    answers.take_lease(answer)
+    answer.error, answer.finish_reason, answer.stop_requested = None, "", False
+    answer.revision += 1
+    answer.save(update_fields=[*answers.STATE, "stop_requested"])
+    return answer
+
+
+def withdraw(user_id: UUID, answer_id: UUID) -> tuple[Message, list[UUID]]:
+    """Delete a queued question and its empty answers, and close the gap. Returns them."""
+    answer = _locked_answer(user_id, answer_id)
+    conversation, question = answer.conversation, question_of(answer)
+    messages = conversation.messages
+    # The lock keeps the answer ahead from ending, and so this one from starting, until the commit.
+    ahead = messages.filter(pk=question.parent_id, status=Status.STREAMING).select_for_update()
+    if answer.status != Status.STREAMING or answer.parts or not ahead:
+        raise Conflict(gettext("This message is no longer queued."))
+    answer_ids = list(messages.filter(parent_id=question.pk).values_list("pk", flat=True))
+    messages.filter(parent_id__in=answer_ids).update(parent_id=question.parent_id)
+    messages.filter(pk__in=[question.pk, *answer_ids]).delete()
+    if conversation.leaf_id in answer_ids:
+        conversation.leaf_id = question.parent_id
+        conversation.save(update_fields=["leaf_id"])
+    return question, answer_ids
