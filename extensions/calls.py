@@ -60,7 +60,7 @@ class ExtensionCalls:
             tools = await db.read(registry.app_tools_of, caller)
         else:
             caller.require(f"tools:{frame.extension}")
-            if frame.extension not in (*caller.manifest.dependencies, *caller.optional):
+            if frame.extension not in (frame.caller, *caller.manifest.dependencies, *caller.optional):
                 raise NotFound(f"extension {frame.extension} that is switched on")
             tools = await registry.callable_tools(self._user_id, self._connection)
         for tool in tools:

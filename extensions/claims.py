@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from extensions.events import RESERVED_EVENTS
-from extensions.manifest import Manifest
+from extensions.manifest import Connection, Manifest
 from extensions.runtimes.sidecar.entry import Command, Image, Url
 
 PLAIN_WORDS = {
@@ -128,12 +128,21 @@ def _of_connection(name: str, manifest: Manifest) -> Iterator[str]:
         default = f", at first {setting.default}" if setting.default else ""
         address = f"the address in the {setting.scope} setting “{connection.url_setting}”{default}"
     # With each route, since two connections to one address may differ in whether they carry it.
-    secret = ""
-    if connection.secret:
-        whose = "an admin's" if manifest.settings[connection.secret].scope == "admin" else "your"
-        secret = f", with {whose} secret “{connection.secret}” as {connection.secret_header}"
+    secret = "".join(_of_secret(each, connection, manifest) for each in manifest.secrets_of(connection))
+    if connection.ca_setting:
+        yield f"Trusts the certificates in the setting “{connection.ca_setting}” for {address}"
     yield from (f"Sends data to {address}{secret}: {route}" for route in connection.allow)
     yield from (f"Sends {address} the header {header}: {text}" for header, text in connection.headers.items())
+
+
+def _of_secret(name: str, connection: Connection, manifest: Manifest) -> str:
+    whose = "an admin's" if manifest.settings[name].scope == "admin" else "your"
+    use = f"as {connection.secret_header}"
+    if name == connection.client_key:
+        use = "as its client key"
+    elif connection.sign_in:
+        use = f"to sign in at {connection.sign_in.path}"
+    return f", with {whose} secret “{name}” {use}"
 
 
 def _of_declarations(manifest: Manifest) -> Iterator[str]:
@@ -149,6 +158,8 @@ def _of_declarations(manifest: Manifest) -> Iterator[str]:
     for surface in manifest.surfaces:
         opening = ", opened by default" if surface.default else ""
         yield f"Adds the mode {surface.id}{opening}, and can take over {', '.join(surface.regions)}"
+        if surface.group:
+            yield f"Shares the mode {surface.group} with other extensions, and runs while that is open"
     if manifest.tools:
         yield "Its tools see what the model passes them, and can influence it"
     if manifest.reaches_outside:

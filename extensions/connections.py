@@ -11,6 +11,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 from yarl import URL
 
 from extensions import permissions, registry, releases
+from extensions.credentials import Credentials, credentials_of, signed_in
 from extensions.manifest import Connection, HeaderName, HeaderText
 from switchboard.accounts.models import User
 from switchboard.core import db, jsonio, outbound
@@ -47,7 +48,7 @@ class Route:
 
     connection: Connection
     base: URL
-    secret: str | None
+    credentials: Credentials
     may_be_private: bool
 
     def allows(self, method: str, url: URL) -> bool:
@@ -55,8 +56,17 @@ class Route:
         if url.origin() != self.base.origin() or not f"{url.raw_path}/".startswith(f"{prefix}/"):
             return False
         path = url.raw_path.removeprefix(prefix) or "/"
+        # Here the routes are all that stands between a user and the rest of what the admin's secret
+        # opens, and many servers read an encoded slash as a slash.
+        readings = [path, unquote(path)] if self.credentials.is_admins else [path]
         return not _climbs(path) and any(
-            permissions.route_matches(each, method, path) for each in self.connection.allow
+            all(permissions.route_matches(route, method, each) for each in readings)
+            for route in self.connection.allow
+        )
+
+    async def secret(self, stale: str | None = None) -> str | None:
+        return await signed_in(
+            self.connection, self.base, self.credentials, may_be_private=self.may_be_private, stale=stale
         )
 
 
@@ -72,10 +82,14 @@ async def call(user_id: UUID, extension_id: str, name: str, request: ConnectionR
         raise Invalid(f"headers: {', '.join(stray)} can only be set in the connection's manifest.")
     authorise = db.read if request.method in READS else db.write
     route, url = await authorise(_authorise, user_id, extension_id, name, request)
+    secrets = [await route.secret()]
     for _ in range(MAX_REDIRECTS + 1):
-        reply = await _hop(route, url, request)
+        reply = await _hop(route, url, request, secrets[-1])
+        if reply.status == 401 and route.connection.sign_in and url.origin() == route.base.origin():
+            secrets.append(await route.secret(stale=secrets[-1]))
+            reply = await _hop(route, url, request, secrets[-1])
         if request.method not in READS or reply.status not in REDIRECTS or "location" not in reply.headers:
-            return _without_secret(reply, route.secret)
+            return _without_secrets(reply, [*filter(None, secrets), *route.credentials.secrets])
         url = _redirected(route, url, request.method, reply.headers["location"])
     raise BadGateway(f"{route.base.host} redirected more than {MAX_REDIRECTS} times.")
 
@@ -86,13 +100,12 @@ def _authorise(user_id: UUID, extension_id: str, name: str, request: ConnectionR
     connection, settings = running.manifest.connections[name], running.settings
     if not (base := settings.base_url(connection)):
         raise Conflict(f"The setting {connection.url_setting} of {extension_id} has not been filled in.")
-    secret = settings.secret(connection.secret) if connection.secret else None
-    route = Route(connection, URL(base), secret, settings.is_entered_by_admin(connection))
+    credentials = credentials_of(connection, settings)
+    route = Route(connection, URL(base), credentials, settings.is_entered_by_admin(connection))
     url = URL(base + request.path).with_fragment(None)
     if not route.allows(request.method, url):
         raise Forbidden(f'The connection {name} does not allow "{request.method} {request.path[:200]}".')
-    is_admins = secret and running.manifest.settings[connection.secret or ""].scope == "admin"
-    if is_admins and request.method not in READS:
+    if credentials.is_admins and request.method not in READS:
         if not ledger.has_approved_call_running(user_id, running.release.pk.hex):
             raise Forbidden(
                 "A write with an admin's secret needs an approved tool call that is still running."
@@ -104,20 +117,21 @@ def _authorise(user_id: UUID, extension_id: str, name: str, request: ConnectionR
     return route, url
 
 
-async def _hop(route: Route, url: URL, request: ConnectionRequest) -> outbound.Reply:
+async def _hop(route: Route, url: URL, request: ConnectionRequest, secret: str | None) -> outbound.Reply:
     is_home = url.origin() == route.base.origin()
     headers = {name.lower(): value for name, value in request.headers.items()}
     if is_home:
         headers |= {name.lower(): value for name, value in route.connection.headers.items()}
-        if route.secret:
-            headers[route.connection.secret_header.lower()] = route.connection.secret_prefix + route.secret
-    may_be_private = is_home and route.may_be_private
+        if secret:
+            headers[route.connection.secret_header.lower()] = route.connection.secret_prefix + secret
+    may_be_private, tls = (route.may_be_private, route.credentials.tls) if is_home else (False, None)
     return await outbound.client.request(
         request.method,
         url,
         headers,
         request.body_base64,
         may_be_private=may_be_private,
+        tls=tls,
         max_bytes=route.connection.max_reply_mb << 20,
     )
 
@@ -134,13 +148,13 @@ def _redirected(route: Route, url: URL, method: str, location: str) -> URL:
     return target.with_user(None)
 
 
-def _without_secret(reply: outbound.Reply, secret: str | None) -> ConnectionReply:
+def _without_secrets(reply: outbound.Reply, secrets: list[str]) -> ConnectionReply:
     """Services often quote a key back, in an error or an account page."""
     headers = {
         name: jsonio.clean_text(value) for name, value in reply.headers.items() if name not in HIDDEN_HEADERS
     }
     body = reply.body
-    for spelling in spellings([secret] if secret else []):
+    for spelling in spellings(secrets):
         headers = {name: value.replace(spelling, MASK) for name, value in headers.items()}
         body = body.replace(spelling.encode(), MASK.encode())
     return ConnectionReply(status=reply.status, headers=headers, body_base64=base64.b64encode(body).decode())

@@ -1,5 +1,6 @@
 """manifest.json: what an extension is, what it offers and what it asks for."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
@@ -74,6 +75,17 @@ class AppSection(Section):
     """The only addresses that it can reach."""
 
 
+class Approval(Section):
+    """What the prompt says before a call. It shows the exact arguments too."""
+
+    question: str = Field("", max_length=300)
+    """In plain words, with `{name}` for an argument, as in "Drain the node {node}?"."""
+    warnings: dict[str, Annotated[str, Field(max_length=300)]] = Field({}, max_length=20)
+    """By argument. Each is shown if that argument is given, and is not false."""
+    always: bool = False
+    """Every call asks, and the user cannot allow it for a chat or for good."""
+
+
 class ToolSection(Section):
     name: str = Field(pattern=r"^\S+$", max_length=128)
     description: str = Field("", max_length=4000)
@@ -88,6 +100,7 @@ class ToolSection(Section):
     """No model is offered it. Extensions that depend on this one call it."""
     needs: ExtensionId | None = None
     """A browser tool is offered only while this optional dependency is on."""
+    approval: Approval = Approval()
     timeout: float = Field(30, gt=0, le=3600)
     """In seconds."""
     annotations: dict[str, bool | str] = {}
@@ -110,6 +123,8 @@ class Surface(Section):
     icon: str = Field("", max_length=100)
     regions: list[Literal[permissions.SURFACE_REGIONS]] = ["surface-main"]  # type: ignore[valid-type]
     default: bool = False
+    group: str = Field("", max_length=100)
+    """The name of a mode to share. Surfaces with one group, of any extensions, are that mode's tabs."""
 
 
 class Setting(Section):
@@ -132,6 +147,9 @@ class Setting(Section):
                 return f"must be one of {', '.join(self.choices)}"
             case "string" | "secret" if not isinstance(value, str) or len(value) > MAX_SETTING_CHARACTERS:
                 return f"must be text of at most {MAX_SETTING_CHARACTERS:,} characters"
+            case "secret" if self.multiline:
+                is_plain = value.isascii() and "".join(value.split()).isprintable()
+                return None if is_plain else "must be plain ASCII; check for a stray character from pasting"
             case "secret" if not (value.strip().isascii() and value.strip().isprintable()):
                 return "must be one line of plain ASCII; check for a stray character from pasting"
         return None
@@ -145,6 +163,16 @@ class Setting(Section):
         if self.default is not None and (problem := self.problem_with(self.default)):
             raise ValueError(f"the default {problem}")
         return self
+
+
+class SignIn(Section):
+    """The server posts settings as JSON, and sends the token that it gets back as the secret."""
+
+    path: str = Field(pattern=r"^(/[A-Za-z0-9_-][A-Za-z0-9_.-]*)+/?$", max_length=200)
+    fields: dict[Label, Name] = Field(min_length=1, max_length=10)
+    """Each field of the request, and the string or secret setting that fills it."""
+    token: Label = "token"
+    """The field of the reply that holds it."""
 
 
 class Connection(Section):
@@ -163,12 +191,31 @@ class Connection(Section):
     secret_prefix: HeaderText = "Bearer "
     headers: dict[HeaderName, HeaderText] = Field({}, max_length=20)
     """Sent with every request."""
+    sign_in: SignIn | None = None
+    """In place of `secret`."""
+    ca_setting: Name | None = None
+    """The string setting with the certificates to trust, as PEM, in place of the system's."""
+    client_certificate_setting: Name | None = None
+    """The string setting with a client certificate, as PEM."""
+    client_key: Name | None = None
+    """The multiline secret setting with that certificate's key."""
+
+    @property
+    def credential_settings(self) -> list[str]:
+        """Those that say who is calling."""
+        names = [self.secret, self.client_certificate_setting, self.client_key]
+        return [*filter(None, names), *(self.sign_in.fields.values() if self.sign_in else [])]
+
     max_reply_mb: int = Field(16, ge=1, le=64)
 
     @model_validator(mode="after")
     def has_one_address(self) -> "Connection":
         if (self.url is None) == (self.url_setting is None):
             raise ValueError('give either "url" or "url_setting"')
+        if self.secret and self.sign_in:
+            raise ValueError('give either "secret" or "sign_in"')
+        if bool(self.client_certificate_setting) != bool(self.client_key):
+            raise ValueError('"client_certificate_setting" and "client_key" go together')
         return self
 
 
@@ -252,6 +299,9 @@ class Manifest(Section):
             read_entry(self.entry, may_be_image=self.protocol == "http") if self.tier == "sidecar" else None
         )
 
+    def secrets_of(self, connection: Connection) -> list[str]:
+        return [name for name in connection.credential_settings if self.settings[name].type == "secret"]
+
     @property
     def uses_admin_secret(self) -> bool:
         return any(each.type == "secret" and each.scope == "admin" for each in self.settings.values())
@@ -297,6 +347,9 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
     for index, tool in enumerate(tools):
         if "tier" in fields and tool.tier not in (None, fields["tier"]):
             yield f"tools[{index}].tier: must be the extension's own tier, {fields['tier']}"
+        named = {*re.findall(r"\{(\w+)\}", tool.approval.question), *tool.approval.warnings}
+        for name in sorted(named - set(tool.parameters.get("properties", {}))):
+            yield f"tools[{index}].approval: {name} is not one of its parameters"
         if tool.needs and tool.needs not in optional:
             yield f"tools[{index}].needs: {tool.needs} is not in optional_dependencies"
     if fields.get("tier") == "sidecar" and "entry" in fields:
@@ -310,8 +363,8 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
     for index, permission in enumerate(granted or []):
         kind, _, subject = permission.partition(":")
         section = {"net": "connections", "tools": "dependencies"}.get(kind, "")
-        is_optional = kind == "tools" and subject in optional
-        if section in fields and subject not in fields[section] and not is_optional:
+        is_exempt = kind == "tools" and subject in (*optional, fields.get("id"))
+        if section in fields and subject not in fields[section] and not is_exempt:
             yield f"permissions[{index}]: {subject} is not in {section}"
     if "settings" in fields:
         for name, connection in fields.get("connections", {}).items():
@@ -322,8 +375,8 @@ def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
 
 def _misplaced_modes(fields: Mapping[str, Any]) -> Iterator[str]:
     modes = fields.get("modes", [])
-    if modes and fields.get("tier", "browser") != "browser":
-        yield "modes: only a browser extension has them"
+    if modes and (fields.get("tier") == "starlark" or fields.get("protocol") == "mcp"):
+        yield "modes: only a browser extension or a sidecar has them"
     if modes and "surfaces" in fields:
         own = [surface.id for surface in fields["surfaces"]]
         yield from (
@@ -333,13 +386,22 @@ def _misplaced_modes(fields: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _misused_settings(connection: Connection, settings: Mapping[str, Setting]) -> Iterator[str]:
-    address, secret = settings.get(connection.url_setting or ""), settings.get(connection.secret or "")
-    if connection.url_setting and not (address and address.type == "string"):
-        yield 'url_setting: must name a setting of the type "string"'
-    if connection.secret and not (secret and secret.type == "secret"):
-        yield 'secret: must name a setting of the type "secret"'
-    if address and secret and (address.scope, secret.scope) == ("user", "admin"):
-        yield "url_setting: must have the scope admin, or a user could send the admin's secret anywhere"
+    signing_in = connection.sign_in.fields.values() if connection.sign_in else []
+    for field, name, types in [
+        ("url_setting", connection.url_setting, ["string"]),
+        ("ca_setting", connection.ca_setting, ["string"]),
+        ("client_certificate_setting", connection.client_certificate_setting, ["string"]),
+        ("secret", connection.secret, ["secret"]),
+        ("client_key", connection.client_key, ["secret"]),
+        *(("sign_in.fields", each, ["string", "secret"]) for each in signing_in),
+    ]:
+        if name and not (name in settings and settings[name].type in types):
+            yield f"{field}: must name a setting of the type " + " or ".join(f'"{each}"' for each in types)
+    credentials = [settings[name] for name in connection.credential_settings if name in settings]
+    if any((each.type, each.scope) == ("secret", "admin") for each in credentials):
+        for field, name in [("url_setting", connection.url_setting), ("ca_setting", connection.ca_setting)]:
+            if name and name in settings and settings[name].scope == "user":
+                yield f"{field}: must have the scope admin, or a user could send the admin's secret anywhere"
 
 
 def manifest_schema() -> jsonio.JsonObject:

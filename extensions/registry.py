@@ -138,13 +138,27 @@ def _named(installed: list[Installed], extension_id: str) -> Installed:
 
 
 def declarations_for(user_id: UUID) -> list[Declaration]:
-    """The tools that a tab may offer."""
+    """The tools that a tab may offer. It offers a sidecar's by having that sidecar's mode open."""
+    running = running_for(user_id)
+    return [
+        tool
+        for each in running
+        if each.manifest.tier == "browser" or each.manifest.modes
+        for tool in each.tools
+    ]
+
+
+def browser_declarations_for(user_id: UUID) -> list[Declaration]:
     return [tool for each in running_for(user_id) if each.manifest.tier == "browser" for tool in each.tools]
 
 
 def extensions_of_mode(user_id: UUID, mode: str) -> list[str]:
     manifests = [each.manifest for each in running_for(user_id)] if mode else []
-    return [each.id for each in manifests if mode.removeprefix(f"{each.id}/") in each.modes]
+    groups = {f"{each.id}/{surface.id}": surface.group for each in manifests for surface in each.surfaces}
+    opened = [mode, *(other for other, group in groups.items() if group and group == groups.get(mode))]
+    return [
+        each.id for each in manifests if any(one.removeprefix(f"{each.id}/") in each.modes for one in opened)
+    ]
 
 
 def _browser_tools(user_id: UUID, connection: str | None) -> list[Tool]:
@@ -154,7 +168,7 @@ def _browser_tools(user_id: UUID, connection: str | None) -> list[Tool]:
     here = live.get(connection or "", set())
     return [
         BrowserTool(tool)
-        for tool in declarations_for(user_id)
+        for tool in browser_declarations_for(user_id)
         if (tool.release, tool.name) in (here if tool.is_for_mode else anywhere)
     ]
 
@@ -203,7 +217,15 @@ async def callable_tools(user_id: UUID, connection: str | None) -> list[Tool]:
 
 async def tools_for(user_id: UUID, connection: str | None = None) -> list[Tool]:
     """What a model can call now."""
-    return [tool for tool in await callable_tools(user_id, connection) if not tool.declaration.is_internal]
+    tools = [tool for tool in await callable_tools(user_id, connection) if not tool.declaration.is_internal]
+    if not any(tool.declaration.is_for_mode for tool in tools):
+        return tools
+    here = (await db.read(offers.live, user_id)).get(connection or "", set())
+    return [
+        tool
+        for tool in tools
+        if not tool.declaration.is_for_mode or (tool.declaration.release, tool.declaration.name) in here
+    ]
 
 
 def app_tools_of(installed: Installed) -> list[Tool]:
@@ -236,6 +258,7 @@ def _declarations(release_id: UUID, is_approved: bool) -> tuple[Declaration, ...
             read_only=tool.read_only,
             needs_approval=reaches_outside and not ((tool.read_only or tool.proposes) and is_approved),
             timeout=tool.timeout,
+            always_asks=tool.approval.always,
             is_internal=tool.internal,
             is_for_mode=bool(manifest.modes),
         )

@@ -93,7 +93,8 @@ class Settings:
         return bool(stored and stored["origins"] == self._origins(name))
 
     def _origins(self, secret: str) -> list[str]:
-        urls = [self.base_url(each) for each in self.manifest.connections.values() if each.secret == secret]
+        connections = self.manifest.connections.values()
+        urls = [self.base_url(each) for each in connections if secret in each.credential_settings]
         if isinstance(sidecar := self.manifest.sidecar, Url):
             urls.append(str(sidecar.url))
         return sorted({str(URL(url).origin()) for url in urls if url})
@@ -108,6 +109,9 @@ class Settings:
             return None
         if problem := setting.problem_with(value):
             return problem
+        in_header = any(each.secret == name for each in self.manifest.connections.values())
+        if in_header and not value.strip().isprintable():
+            return "must be one line, since it is sent in a header"
         if value and any(each.url_setting == name for each in self.manifest.connections.values()):
             try:
                 check_base_url(value)

@@ -55,9 +55,11 @@ class Declaration:
     read_only: bool
     needs_approval: bool
     timeout: float
+    # No decision outlasts one call.
+    always_asks: bool = False
     # Only other extensions call it.
     is_internal: bool = False
-    # A browser tool that only the tab which has its mode open may use.
+    # Only the tab which has its mode open may use it.
     is_for_mode: bool = False
 
 

@@ -17,7 +17,7 @@ class Rules:
         return Rule.Effect.FORBID in self._effects_on(tool)
 
     def always_asks(self, tool: Declaration) -> bool:
-        return Rule.Effect.ASK in self._effects_on(tool)
+        return tool.always_asks or Rule.Effect.ASK in self._effects_on(tool)
 
     def asks(self, tool: Declaration) -> bool:
         return tool.needs_approval or self.always_asks(tool)

@@ -67,7 +67,7 @@ def _field(name: str, setting: Setting, value: Any, is_set: bool) -> forms.Field
             return forms.ChoiceField(
                 choices=[("", "(default)"), *((each, each) for each in setting.choices)], **common
             )
-        case "secret":
+        case "secret" if not setting.multiline:
             # What a failed save shows again is what was just typed, never the saved secret.
             widget = forms.PasswordInput({"autocomplete": "new-password"}, render_value=True)
             return forms.CharField(widget=widget, **common)

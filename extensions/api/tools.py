@@ -39,7 +39,7 @@ class Tools(APIView):
         """The tools of your extensions. One in the browser can be called only while a tab is open."""
         user_id, current = user_of(request).pk, rules.read()
         server_side = async_to_sync(registry.server_side.get)(user_id)
-        located = [(each, "browser") for each in registry.declarations_for(user_id)]
+        located = [(each, "browser") for each in registry.browser_declarations_for(user_id)]
         located += [(each.declaration, each.location) for each in server_side.tools]
         here = registry.extensions_of_mode(user_id, request.query_params.get("mode", ""))
         always = Grant.objects.filter(user=user_id, conversation_id=None)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -70,13 +71,14 @@ class Outbound:
         body: bytes | None,
         *,
         may_be_private: bool,
+        tls: ssl.SSLContext | None = None,
         max_bytes: int = MAX_RESPONSE_BYTES,
     ) -> Reply:
         """One hop. A redirect is returned, for the caller to decide what goes with it."""
         session = self._session(may_be_private)
         try:
             async with session.request(
-                method, url, headers=headers, data=body, allow_redirects=False
+                method, url, headers=headers, data=body, allow_redirects=False, ssl=tls or True
             ) as response:
                 content = bytearray()
                 async for chunk in response.content.iter_any():

@@ -17,7 +17,7 @@ class Request:
 class Service:
     """Use it in `with`. `replies` maps a path to (status, headers, body); any other path gets "ok"."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.requests, self.replies = [], {}
         service = self
 
@@ -41,7 +41,9 @@ class Service:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
