@@ -125,6 +125,8 @@ class Surface(Section):
     default: bool = False
     group: str = Field("", max_length=100)
     """The name of a mode to share. Surfaces with one group, of any extensions, are that mode's tabs."""
+    priority: int = 50
+    """Among those tabs, lower comes first."""
 
 
 class Setting(Section):

@@ -112,6 +112,8 @@ declare namespace Switchboard {
      * a set-up screen. Secrets typed there go straight to the server. Each save is a `message` event.
      */
     settings(names?: string[]): HTMLElement;
+    /** The same for the admin settings of this extension, or of a dependency. Only an admin gets a form. */
+    adminSettings(extension?: string): HTMLElement;
   }
 
   interface FrameOptions {
@@ -152,15 +154,24 @@ declare namespace Switchboard {
     /** Runs a tool that the manifest declares. What it returns or throws goes to the model. */
     handle(name: string, handler: (args: Data, call: { signal: AbortSignal }) => Data): Undo;
     /**
-     * Calls a dependency's tool, with the checks and approval of a model's call. Needs
+     * Calls a dependency's tool or its own, with the checks and approval of a model's call. Needs
      * `tools:EXTENSION`. A result that is JSON is parsed, and any other is text.
      */
     call(extension: string, name: string, args?: Data): Promise<Data>;
   }
 
+  interface Surface {
+    /** It comes on screen, and goes off. */
+    activate?(): Data;
+    deactivate?(): Data;
+    /** Its mode opens, and closes. With a `group`, that lasts while another of the mode's tabs is in front. */
+    enter?(): Data;
+    leave?(): Data;
+  }
+
   interface Surfaces {
-    /** Implements a surface of the manifest. In both methods, `this` reaches the registered extension. */
-    register(id: string, surface: { activate?(): Data; deactivate?(): Data } & ThisType<Data>): Undo;
+    /** Implements a surface of the manifest. In its methods, `this` reaches the registered extension. */
+    register(id: string, surface: Surface & ThisType<Data>): Undo;
     /** Opens one of this extension's surfaces or, with null, goes back to the chat. */
     activate(id: string | null): void;
   }

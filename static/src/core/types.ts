@@ -114,6 +114,21 @@ export interface Refusal {
   id: string | null;
 }
 
+export interface ApprovalWords {
+  question: string;
+  warnings: Record<string, string>;
+}
+
+export interface Surface {
+  id: string;
+  label: string;
+  icon: string;
+  regions: string[];
+  default: boolean;
+  group: string;
+  priority: number;
+}
+
 export interface Manifest {
   id: string;
   name: string;
@@ -123,8 +138,8 @@ export interface Manifest {
   dependencies: Record<string, string>;
   hooks: Record<string, { priority: number; async: boolean }>;
   modes: string[];
-  tools: { name: string; needs: string | null }[];
-  surfaces: { id: string; label: string; icon: string; regions: string[]; default: boolean }[];
+  tools: { name: string; needs: string | null; approval: ApprovalWords }[];
+  surfaces: Surface[];
 }
 
 export interface Extension {

@@ -27,6 +27,11 @@ export const faults = signal<Record<string, string>>({});
 export const extensionName = (id: string) =>
   installed.value.find((extension) => extension.id === id)?.manifest.name ?? id;
 
+export const approvalWords = (id: string, tool: string) =>
+  installed.value
+    .find((extension) => extension.id === id)
+    ?.manifest.tools.find(({ name }) => name === tool)?.approval;
+
 const wanted = () =>
   isSafeMode ? [] : installed.value.filter(({ manifest }) => manifest.tier === "browser");
 
@@ -38,9 +43,29 @@ export const modes = () =>
       manifest.surfaces.map((surface) => ({ ...surface, mode: `${id}/${surface.id}` })),
     );
 
-const isInMode = ({ id, manifest }: Extension) =>
-  manifest.modes.length === 0 ||
-  manifest.modes.some((mode) => (mode.includes("/") ? mode : `${id}/${mode}`) === openMode.peek());
+/** The surfaces that share a mode with this one, itself included, in the order of their tabs. */
+export function tabsBeside(mode: string | null) {
+  const all = modes();
+  const group = all.find((each) => each.mode === mode)?.group;
+  return all
+    .filter((each) => group && each.group === group)
+    .sort((a, b) => a.priority - b.priority);
+}
+
+function isInMode({ id, manifest }: Extension): boolean {
+  const open = [openMode.peek(), ...tabsBeside(openMode.peek()).map(({ mode }) => mode)];
+  return (
+    manifest.modes.length === 0 ||
+    manifest.modes.some((mode) => open.includes(mode.includes("/") ? mode : `${id}/${mode}`))
+  );
+}
+
+/** A sidecar that belongs to a mode is offered to a model by the tab that has that mode open. */
+const sidecarTools = () =>
+  installed.value
+    .filter((each) => each.manifest.tier !== "browser" && each.manifest.modes.length > 0)
+    .filter(isInMode)
+    .flatMap(({ id, manifest }) => manifest.tools.map(({ name }) => ({ extension: id, name })));
 
 /** One that belongs to a mode loads when that first opens, and then stays. */
 const awake = () => wanted().filter((each) => hosts.has(each.id) || isInMode(each));
@@ -80,7 +105,8 @@ function refresh(): void {
   for (const host of all) beginWhenPossible(host);
   const tools = all
     .filter((host) => host.state === "running" && isInMode(host.extension))
-    .flatMap(toolsOf);
+    .flatMap(toolsOf)
+    .concat(sidecarTools());
   const starting = awake().filter(({ id }) => (hosts.get(id)?.state ?? "starting") === "starting");
   const blocksSending = ({ manifest }: Extension) =>
     hookFor(manifest, "chat.message.send")?.async === false;

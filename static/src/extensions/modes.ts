@@ -11,6 +11,10 @@ const LONGEST_LEAVING_MS = 1000;
 interface Surface {
   /** `EXTENSION/SURFACE`. */
   mode: string;
+  /** The mode that it shares with others, or else empty. */
+  group: string;
+  /** Told as that mode opens and closes, whichever of its tabs is in front. */
+  tell(change: "enter" | "leave"): void;
   activate(): Promise<unknown>;
   deactivate(): Promise<unknown>;
   /** Gives back whatever regions it has left replaced. */
@@ -47,6 +51,18 @@ async function switchSurface(): Promise<void> {
   switching = false;
 }
 
+let entered: Surface[] = [];
+
+function tellGroup(): void {
+  const [before, all] = [entered, surfaces.all.peek()];
+  const open = wanted.peek();
+  entered = all.filter((each) => each === open || (each.group && each.group === open?.group));
+  for (const each of before) if (all.includes(each) && !entered.includes(each)) each.tell("leave");
+  for (const each of entered) if (!before.includes(each)) each.tell("enter");
+}
+
 export function followModes(): void {
+  for (const changing of [wanted, surfaces.all])
+    changing.subscribe(() => queueMicrotask(tellGroup));
   wanted.subscribe(() => queueMicrotask(switchSurface));
 }

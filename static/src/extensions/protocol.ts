@@ -101,7 +101,7 @@ export class Peer {
 export type Embed = { id: number } & (
   | { kind: "frame"; options: Switchboard.FrameOptions }
   | { kind: "download"; options: Parameters<Switchboard.Ui["download"]>[0] }
-  | { kind: "settings"; options: { names?: string[] } }
+  | { kind: "settings"; options: { names?: string[]; adminOf?: string } }
   | { kind: "panel"; options?: undefined }
 );
 

@@ -7,6 +7,7 @@ import { ApprovalDialog } from "./chat/Approval";
 import { ChatHeader } from "./chat/ChatHeader";
 import { Composer } from "./chat/Composer";
 import { Transcript } from "./chat/Transcript";
+import { ModeTabs } from "./extensions/ModeSelector";
 import { Region } from "./extensions/Region";
 import { Settings } from "./settings/Settings";
 import { Sidebar } from "./sidebar/Sidebar";
@@ -30,6 +31,7 @@ export function App() {
       <main class="surface">
         <header>
           {narrow.value && <IconButton icon={Menu} label="Open menu" onClick={openDrawer} />}
+          <ModeTabs />
           <div data-region="surface-header">
             <Region name="surface-header">
               <ChatHeader />

@@ -126,7 +126,9 @@ export class Context {
       set: (_, key, value) => Reflect.set(owner(key), key, value),
     });
     const method = (name: string) => async () => void (await surface[name]?.call(self));
-    const handlers = { activate: method("activate"), deactivate: method("deactivate") };
+    const handlers = Object.fromEntries(
+      ["enter", "activate", "deactivate", "leave"].map((name) => [name, method(name)]),
+    );
     return this.link.register("surface", id, null, handlers);
   }
 

@@ -32,12 +32,8 @@ export class Drawing {
       });
     },
     download: (options) => this.embed({ kind: "download", options }),
-    settings: (names) => {
-      const id = this.#nextEmbed;
-      const form = this.embed({ kind: "settings", options: { names } });
-      this.#frames.set(id, new WeakRef(form));
-      return form;
-    },
+    settings: (names) => this.#form({ names }),
+    adminSettings: (extension = this.link.manifest.id) => this.#form({ adminOf: extension }),
   };
 
   readonly renderers: Switchboard.Renderers = {
@@ -57,6 +53,13 @@ export class Drawing {
       .get(id)
       ?.deref()
       ?.dispatchEvent(Object.assign(new Event("message"), { data }));
+  }
+
+  #form(options: Extract<Embed, { kind: "settings" }>["options"]): HTMLElement {
+    const id = this.#nextEmbed;
+    const form = this.embed({ kind: "settings", options });
+    this.#frames.set(id, new WeakRef(form));
+    return form;
   }
 
   #place(ask: Ask, region: string, key: string, content: Content | null): HTMLElement | undefined {

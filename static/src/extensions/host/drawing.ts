@@ -46,6 +46,8 @@ export function drawingRequests(host: ExtensionHost) {
     surface: host.lasting((id: string, _, handlers) =>
       surfaces.add({
         mode: `${extension}/${id}`,
+        group: manifest.surfaces.find((surface) => surface.id === id)?.group ?? "",
+        tell: (change) => handlers.tell(change),
         activate: () =>
           handlers
             .ask("activate")

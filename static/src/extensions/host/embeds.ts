@@ -2,6 +2,7 @@
 
 import { h, render } from "preact";
 import { ChatPanel } from "../../ui/chat/ChatPanel";
+import { AdminSettings } from "../../ui/extensions/AdminSettings";
 import { OwnSettings } from "../../ui/extensions/OwnSettings";
 import { checkEmbed } from "../permissions";
 import type { Embed } from "../protocol";
@@ -74,7 +75,7 @@ export class Embeds {
       if (embed.kind === "frame") return this.#drawFrame(element, embed.id, Object(embed.options));
       if (embed.kind === "panel") return drawPanel(element);
       if (embed.kind === "settings")
-        return this.#drawSettings(element, embed.id, Object(embed.options).names);
+        return this.#drawSettings(element, embed.id, Object(embed.options));
       return drawDownload(element, Object(embed.options));
     };
     return element;
@@ -87,9 +88,17 @@ export class Embeds {
       this.#early.set(id, [...(this.#early.get(id) ?? []).slice(-100), data]);
   }
 
-  #drawSettings(element: HTMLElement, id: number, names: unknown): () => void {
+  #drawSettings(
+    element: HTMLElement,
+    id: number,
+    { names, adminOf }: Record<string, unknown>,
+  ): () => void {
     const onSaved = () => this.host.peer.notify("framed", id, "saved");
-    render(h(OwnSettings, { id: this.host.extension.id, names, onSaved }), element);
+    const { id: own, is_own: isUsers, dependencies } = this.host.extension;
+    // No admin has reviewed a user's own extension, which could dress the form up as something else.
+    const governed = isUsers ? undefined : [own, ...dependencies].find((each) => each === adminOf);
+    if (governed) render(h(AdminSettings, { id: governed, onSaved }), element);
+    else if (!adminOf) render(h(OwnSettings, { id: own, names, onSaved }), element);
     return () => render(null, element);
   }
 

@@ -7,13 +7,14 @@ import { openChatId } from "../../core/router";
 import type { Decision, ToolCallPart } from "../../core/types";
 import { replacementOf } from "../../extensions/contributions";
 import { asked, decide } from "../../extensions/invocations";
-import { extensionName } from "../../extensions/loader";
+import { approvalWords, extensionName } from "../../extensions/loader";
 import { toolsOffered } from "../../extensions/offer";
 import { focusComposer } from "../state";
 import { Icon } from "../widgets/Icon";
 import { Modal } from "../widgets/Modal";
 import { useArming } from "./arming";
 import { Arguments, Exact } from "./Exact";
+import { Question } from "./Question";
 
 const DECISIONS: [Decision, string][] = [
   ["once", "Allow once"],
@@ -47,6 +48,7 @@ interface PromptProps {
 function Prompt({ tool, extension, args, location, caller, always_asks, onDecide }: PromptProps) {
   const unavailable = always_asks ? ["chat", "always"] : caller ? ["chat"] : [];
   const { buttons, armed, check } = useArming();
+  const words = approvalWords(extension, tool);
   return (
     <section class="approval" aria-label="Approval needed">
       <h3>
@@ -59,6 +61,7 @@ function Prompt({ tool, extension, args, location, caller, always_asks, onDecide
           ?
         </span>
       </h3>
+      {words && <Question words={words} args={args} />}
       <p>
         {caller && <Exact text={`${nameOf(caller)} asks for it. `} />}
         This tool from <Exact text={extensionName(extension)} /> (<code>{extension}</code>) would

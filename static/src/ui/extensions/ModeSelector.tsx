@@ -12,7 +12,7 @@ import {
   Terminal,
 } from "lucide";
 import { chatUrl, isSafeMode, openChatId, openMode, setMode } from "../../core/router";
-import { modes } from "../../extensions/loader";
+import { modes, tabsBeside } from "../../extensions/loader";
 import { drawerOpen } from "../state";
 import { Icon } from "../widgets/Icon";
 
@@ -31,7 +31,14 @@ const ICONS = new Map(
   }),
 );
 
-function ModeLink({ mode, label, icon }: { mode: string | null; label: string; icon: string }) {
+interface LinkProps {
+  mode: string | null;
+  label: string;
+  icon?: string;
+  isOpen?: boolean;
+}
+
+function ModeLink({ mode, label, icon, isOpen = mode === openMode.value }: LinkProps) {
   const open = (event: MouseEvent) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
@@ -41,12 +48,24 @@ function ModeLink({ mode, label, icon }: { mode: string | null; label: string; i
   return (
     <a
       href={chatUrl(openChatId.value, mode)}
-      aria-current={mode === openMode.value ? "page" : undefined}
+      aria-current={isOpen ? "page" : undefined}
       onClick={open}
     >
-      <Icon icon={ICONS.get(icon) ?? LayoutGrid} />
+      {icon !== undefined && <Icon icon={ICONS.get(icon) ?? LayoutGrid} />}
       <span class="truncate">{label}</span>
     </a>
+  );
+}
+
+export function ModeTabs() {
+  const tabs = tabsBeside(openMode.value);
+  if (tabs.length < 2) return null;
+  return (
+    <nav class="mode-tabs" aria-label={tabs[0]?.group}>
+      {tabs.map(({ mode, label }) => (
+        <ModeLink key={mode} mode={mode} label={label} />
+      ))}
+    </nav>
   );
 }
 
@@ -60,13 +79,21 @@ export function ModeSelector() {
       </p>
     );
   }
-  const offered = modes();
+  // A shared mode is listed once, and opens at its first tab.
+  const offered = modes().filter(({ mode, group }) => !group || tabsBeside(mode)[0]?.mode === mode);
+  const openGroup = tabsBeside(openMode.value)[0]?.group;
   if (offered.length === 0) return null;
   return (
     <nav class="modes" aria-label="Modes">
       <ModeLink mode={null} label="Chat" icon="chat" />
-      {offered.map(({ mode, label, icon }) => (
-        <ModeLink key={mode} mode={mode} label={label} icon={icon} />
+      {offered.map(({ mode, label, icon, group }) => (
+        <ModeLink
+          key={mode}
+          mode={mode}
+          label={group || label}
+          icon={icon}
+          isOpen={group ? group === openGroup : undefined}
+        />
       ))}
     </nav>
   );

@@ -71,13 +71,16 @@ function Plain({ setting, stored, edit, onEdit, control }: Props & { control: ob
 
 /** An empty box means "leave it as it is", so clearing takes a button of its own. */
 function Secret({ setting, stored, edit, onEdit, control }: Props & { control: object }) {
+  // A password box would drop the line breaks of a pasted key.
+  const Box = (setting.multiline ? "textarea" : "input") as "input";
   const clearing = edit === null;
   const placeholder = clearing ? "Cleared when you save" : "Saved. Type to replace it";
   return (
     <div class={stored ? "inline-form" : ""}>
-      <input
-        type="password"
-        autocomplete="new-password"
+      <Box
+        {...(setting.multiline ? { rows: 3 } : { type: "password" as const })}
+        autocomplete={setting.multiline ? "off" : "new-password"}
+        spellcheck={false}
         placeholder={stored ? placeholder : "Not set"}
         {...control}
         value={String(edit ?? "")}

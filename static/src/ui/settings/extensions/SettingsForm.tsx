@@ -3,11 +3,11 @@ import { api } from "../../../core/api";
 import { isComposing } from "../../keys";
 import { useAction } from "../../widgets/actions";
 import { Problem } from "../../widgets/Problem";
-import type { Installed, Value } from "./installed";
+import type { Installed, Setting, Value } from "./installed";
 import { SettingField } from "./SettingField";
 
-export const userSettings = ({ manifest }: Installed) =>
-  Object.entries(manifest.settings).filter(([, { scope }]) => scope === "user");
+export const userSettings = ({ manifest }: Installed, wanted = "user") =>
+  Object.entries(manifest.settings).filter(([, { scope }]) => scope === wanted);
 
 function holdEnterWhileComposing(event: KeyboardEvent): void {
   if (event.key === "Enter" && isComposing(event)) event.preventDefault();
@@ -17,13 +17,17 @@ function holdEnterWhileComposing(event: KeyboardEvent): void {
 export function SettingsForm({
   extension,
   reload,
+  scope = "user",
+  store = (settings) => api("POST", `/extensions/${extension.id}/settings`, { settings }),
 }: {
   extension: Installed;
+  scope?: Setting["scope"];
+  store?(settings: object): Promise<unknown>;
   reload(): Promise<void>;
 }) {
   const edits = useSignal(new Map<string, Value>());
   const saved = useSignal(false);
-  const fields = userSettings(extension);
+  const fields = userSettings(extension, scope);
   const save = useAction(async () => {
     const sent = edits.value;
     const changes = fields.flatMap(([name, { type }]) => {
@@ -32,8 +36,7 @@ export function SettingsForm({
       if (edit === "" && (type === "number" || type === "choice")) return [[name, null]];
       return [[name, type === "number" ? Number(edit) : edit]];
     });
-    const settings = Object.fromEntries(changes);
-    await api("POST", `/extensions/${extension.id}/settings`, { settings });
+    await store(Object.fromEntries(changes));
     await reload();
     // What was typed during the save is still to be saved.
     edits.value = new Map([...edits.value].filter(([name, edit]) => edit !== sent.get(name)));
