@@ -23,6 +23,7 @@ from twisted.internet import defer  # noqa: E402
 from twisted.python.failure import Failure  # noqa: E402
 
 from chat import temporary  # noqa: E402
+from chat.files import sweeping  # noqa: E402
 from chat.providers import catalog, keys  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
 from chat.usage import meter  # noqa: E402
@@ -186,7 +187,15 @@ async def _wind_down() -> None:
 def _start_duties(others: Sequence[Duty]) -> None:
     spawn(
         keep_beating(
-            live.beat, temporary.beat, config.beat, keys.beat, meter.beat, offers.beat, runtimes.beat, *others
+            live.beat,
+            temporary.beat,
+            sweeping.beat,
+            config.beat,
+            keys.beat,
+            meter.beat,
+            offers.beat,
+            runtimes.beat,
+            *others,
         )
     )
     spawn(live.listen_for_stops())

@@ -9,7 +9,9 @@ from switchboard import views
 api: list[URLPattern | URLResolver] = [
     path("", include("switchboard.accounts.api")),
     path("", include("chat.api.conversations")),
+    path("", include("chat.api.files")),
     path("", include("chat.api.providers")),
+    path("", include("chat.api.sharing")),
     path("", include("extensions.api.personal")),
     path("", include("extensions.api.admin")),
     path("", include("extensions.api.tools")),
@@ -26,6 +28,7 @@ urlpatterns = [
     path("c/<uuid:conversation_id>", views.page),
     path("m/<str:extension>/<str:surface>", views.page),
     path("m/<str:extension>/<str:surface>/c/<uuid:conversation_id>", views.page),
+    path("", include("chat.sharing.pages")),
     path("sandbox", frame, name="sandbox"),
     path("mcp-app", app_frame, name="mcp_app"),
     path("", include("extensions.runtimes.mcp.sign_in")),

@@ -3,30 +3,30 @@
 import mimetypes
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import IO
 from uuid import UUID
 
 from django.core.files import File as Content
+from django.utils.translation import gettext as _
 
+from chat.files.readers import image_type
 from chat.models import File, FileUse, Message
 from chat.parts import Attachment
-from switchboard.core.errors import NotFound
+from switchboard.core.errors import Conflict, NotFound, SwitchboardError
 from switchboard.core.jsonio import clean_text
 
 MAX_NAME_LENGTH = 255
-IMAGE_SIGNATURES = {
-    "image/png": rb"\x89PNG",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF....WEBP",
-    "image/avif": rb"....ftypavi[fs]",
-    "image/bmp": rb"BM....\0\0\0\0",
-    "image/tiff": rb"II\*\0|MM\0\*",
-}
 # Controls, and the marks that make "gpj.exe" read as "exe.jpg".
 UNSAFE_IN_NAMES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class FileMissing(SwitchboardError):
+    """Not `not_found`, which a sender takes to mean that the conversation is gone."""
+
+    code = "file_missing"
+    status = 404
 
 
 def store_file(user_id: UUID, name: str, source: IO[bytes]) -> File:
@@ -62,11 +62,27 @@ def keep_files_of(messages: Iterable[Message]) -> None:
     FileUse.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def file_for(user_id: UUID, file_id: UUID | str) -> File:
+def file_for(user_id: UUID, file_id: UUID | str, *, lock: bool = False) -> File:
+    files = File.objects.select_for_update() if lock else File.objects.all()
     try:
-        return File.objects.get(pk=file_id, user=user_id)
+        return files.get(pk=file_id, user=user_id)
     except File.DoesNotExist:
         raise NotFound("file") from None
+
+
+def parts_for(user_id: UUID, file_ids: Sequence[UUID]) -> list[Attachment]:
+    """Locks the files, so that none is swept before the message that holds it is stored."""
+    files = File.objects.select_for_update().filter(user=user_id).in_bulk(file_ids)
+    if len(files) < len(set(file_ids)):
+        raise FileMissing(_("An attached file is no longer on the server. Remove it, and attach it again."))
+    return [files[file_id].as_part() for file_id in dict.fromkeys(file_ids)]
+
+
+def delete_unsent(user_id: UUID, file_id: UUID) -> None:
+    file = file_for(user_id, file_id, lock=True)
+    if file.uses.exists():
+        raise Conflict(_("A message holds this file. Delete its chat to delete the file."))
+    file.delete()
 
 
 def _plain_name(given: str) -> str:
@@ -79,8 +95,7 @@ def _plain_name(given: str) -> str:
 
 
 def _media_type(name: str, opening: bytes) -> str:
-    for media_type, signature in IMAGE_SIGNATURES.items():
-        if re.match(signature, opening, re.DOTALL):
-            return media_type
+    if media_type := image_type(opening):
+        return media_type
     guess = mimetypes.types_map.get(PurePosixPath(name).suffix.lower())
     return guess if guess and not guess.startswith("image/") else "application/octet-stream"

@@ -26,6 +26,8 @@ class File(models.Model):
     original = models.FileField(upload_to=stored_name)
     # What a model gets: the text, or the image sized down. Empty until it is first needed.
     extract = models.FileField(upload_to=stored_name, blank=True)
+    # Why an imported file has no extract, as a key of `extraction.CAUSES`.
+    problem = models.CharField(max_length=20, blank=True)
     # Of the extract, if it is an image.
     width = models.IntegerField(null=True)
     height = models.IntegerField(null=True)

@@ -83,8 +83,11 @@ def _as_sent(entries: Sequence[Entry], altered: dict[int, Passage]) -> list[Entr
     sent = []
     for entry, following in zip(entries, [*entries[1:], None], strict=True):
         is_unanswered = following and entry.role == following.role == "user"
-        if not (is_unanswered and any(map(is_withheld, entry.parts))):
+        if not any(map(is_withheld, entry.parts)):
             sent.append(Entry(entry.role, [rewritten(part) for part in entry.parts]))
+        elif not is_unanswered:
+            # Hooks cannot see an image, so it shares the fate of the words beside it.
+            sent.append(Entry(entry.role, [rewritten(p) for p in entry.parts if not isinstance(p, Image)]))
     return sent
 
 

@@ -7,15 +7,17 @@ from uuid import UUID, uuid4
 
 from django.db.models import Max
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from chat import branches, temporary
 from chat.conversations import conversation_for, question_of
+from chat.files.store import keep_files_of, parts_for
 from chat.models import Conversation, Message, Role, Status
 from chat.parts import Attachment, Text, visible_text
 from chat.turn import answers
 from chat.turn.errors import IdInUse
 from chat.turn.requests import NewMessage
-from switchboard.core.errors import Conflict, NotFound
+from switchboard.core.errors import Conflict, Invalid, NotFound
 
 TITLE_LENGTH = 60
 
@@ -53,10 +55,11 @@ def open_exchange(user_id: UUID, conversation_id: UUID | None, request: NewMessa
         role=Role.USER,
         status=Status.COMPLETE,
     )
-    if replaced:
-        question.parts += [part for part in replaced.parts if isinstance(part, Attachment)]
-    question.parts.append(Text(text=request.content))
-    conversation.title = conversation.title or _first_words(request.content)
+    files = _files_of(user_id, request, replaced)
+    question.parts += [*files, Text(text=request.content)] if request.content.strip() else files
+    if not question.parts:
+        raise Invalid(gettext("content: A message cannot be empty"))
+    conversation.title = conversation.title or _first_words(request.content.strip() or files[0].name)
     models = [request.model, *request.compare_with]
     comparison_id = uuid4() if request.compare_with else None
     new_answers = [
@@ -64,7 +67,16 @@ def open_exchange(user_id: UUID, conversation_id: UUID | None, request: NewMessa
         for position, model in enumerate(models, question.position + 1)
     ]
     exchange = _store(conversation, question, new_answers)
+    keep_files_of([question])
     return _with_versions(exchange) if replaced or request.parent_id or comparison_id else exchange
+
+
+def _files_of(user_id: UUID, request: NewMessage, replaced: Message | None) -> list[Attachment]:
+    """A file that an edit keeps also keeps what hooks have made of it."""
+    kept = {part.id: part for part in replaced.parts if isinstance(part, Attachment)} if replaced else {}
+    if request.files is None:
+        return list(kept.values())
+    return [kept.get(part.id, part) for part in parts_for(user_id, request.files)]
 
 
 def _replaced(conversation: Conversation, question_id: UUID) -> Message:
@@ -127,11 +139,13 @@ def _sent_before(
     question: Message, user_id: UUID, conversation_id: UUID | None, request: NewMessage
 ) -> Exchange:
     conversation = question.conversation
+    file_ids = {UUID(part.id) for part in question.parts if isinstance(part, Attachment)}
     if not (
         conversation.user_id == user_id
         and conversation_id in (None, conversation.pk)
         and question.role == Role.USER
-        and visible_text(question.parts) == request.content
+        and visible_text(question.parts).strip() == request.content.strip()
+        and (request.files is None or set(request.files) == file_ids)
     ):
         raise IdInUse
     answer = conversation.messages.get(position=question.position + 1)

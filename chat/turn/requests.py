@@ -19,10 +19,14 @@ ModelId = Annotated[str, Field(min_length=1, max_length=500, examples=["loopback
 Words = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS), AfterValidator(_not_blank)]
 
 MOST_COMPARED = 4
+MOST_FILES = 20
 
 
 class NewMessage(BaseModel):
-    content: Words
+    content: str = Field("", max_length=MAX_TEXT_CHARACTERS, description="May be empty if there are files.")
+    files: list[UUID] | None = Field(
+        None, max_length=MOST_FILES, description="Your uploads. By default, those of the question replaced."
+    )
     model: ModelId
     parent_id: UUID | None = Field(None, description="By default, the end of the active branch.")
     id: UUID | None = Field(None, description="Sending the same id twice makes one turn.")

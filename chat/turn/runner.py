@@ -9,6 +9,7 @@ from typing import assert_never
 from django.db import InterfaceError, OperationalError
 
 from chat import pipeline
+from chat.files.prompts import with_files_opened
 from chat.models import Conversation, Message, Role, Status
 from chat.parts import Reasoning, Text
 from chat.providers.parameters import options_of
@@ -99,6 +100,7 @@ class Turn:
         history = await history_up_to(self._question, self._user_id)
         history += await revision_of(draft.answer)
         model = await model_for(self._user_id, draft.answer)
+        history = await with_files_opened(history, self._user_id, has_vision=model.sees_images)
         tools = await tools_for(self._user_id, self._origin.connection) if model.calls_tools else []
         tools = [tool for tool in tools if self._conversation.allows(tool.declaration)]
         tools = [tool for tool in tools if not model.persona or model.persona.allows(tool.declaration)]
