@@ -149,7 +149,7 @@ async def generate(
 async def call(
     caller: Caller, model: Model, size: sizes.Size, ask: Callable[[Model, Usage], Awaitable[T]]
 ) -> T:
-    """A request that is not a chat, such as for embeddings, which no other model could answer in its place."""
+    """A request that is not a chat, such as for embeddings. No other model could stand in for it."""
     meter = Meter(caller)
 
     async def attempt(keyed: Model) -> AsyncGenerator[list[T]]:
@@ -162,7 +162,8 @@ async def call(
         yield [answer]
 
     try:
-        return [answers async for answers in Failover([model], attempt, BRIEF).pieces()][0][0]
+        ((answer,),) = [piece async for piece in Failover([model], attempt, BRIEF).pieces()]
+        return answer
     finally:
         meter.close()
 

@@ -1,16 +1,13 @@
-import csv
-import io
-from collections.abc import AsyncIterator
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest, PermissionDenied
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 
+from switchboard.core import spreadsheet
 from tools.models import AuditPolicy, Call, Rule
 
 COLUMNS = [
@@ -29,32 +26,6 @@ COLUMNS = [
     "arguments",
     "result",
 ]
-ROWS_AT_ONCE = 1000
-
-
-def _as_cell(value: object) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    text = "" if value is None else str(value)
-    return (
-        f"'{text}"
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-        else text
-    )
-
-
-async def _csv(calls: QuerySet[Call]) -> AsyncIterator[str]:
-    buffer = io.StringIO()
-    # Without the mark, Excel does not read it as UTF-8.
-    buffer.write("\ufeff")
-    writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
-    writer.writerow(column.partition("__")[0] for column in COLUMNS)
-    async for row in calls.values(*COLUMNS).aiterator(ROWS_AT_ONCE):
-        writer.writerow(_as_cell(row[column]) for column in COLUMNS)
-        if buffer.tell() > 1 << 16:
-            yield buffer.getvalue()
-            buffer.seek(0)
-            buffer.truncate()
-    yield buffer.getvalue()
 
 
 @admin.register(Call)
@@ -100,8 +71,8 @@ class CallAdmin(admin.ModelAdmin[Call]):
             calls = self.get_changelist_instance(request).get_queryset(request)
         except IncorrectLookupParameters:
             raise BadRequest("These filters cannot be applied.") from None
-        headers = {"Content-Disposition": 'attachment; filename="tool-calls.csv"'}
-        return StreamingHttpResponse(_csv(calls), content_type="text/csv; charset=utf-8", headers=headers)
+        headings = {column: column.partition("__")[0] for column in COLUMNS}
+        return spreadsheet.download("tool-calls.csv", calls.values(*COLUMNS), headings)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

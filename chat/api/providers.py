@@ -1,4 +1,4 @@
-"""The models that a user may ask, and the providers that an admin sets up."""
+"""The providers that an admin sets up."""
 
 from typing import Any
 from uuid import UUID
@@ -10,11 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from chat.api.keys import KeySerializer
 from chat.models import Provider
 from chat.providers import actions, catalog, kinds
 from chat.providers.presets import PRESETS
-from switchboard.accounts.auth import IsAdmin, user_of
-from switchboard.core.errors import NotFound
+from switchboard.accounts.auth import IsAdmin
 from switchboard.core.rest import page_of
 
 
@@ -41,46 +41,29 @@ class NewProviderSerializer(serializers.Serializer[Any]):
         max_length=100,
         help_text="Models that the provider does not list, such as Azure deployments",
     )
+    allowed_models = _optional_text(
+        max_length=10_000, help_text="Names with commas between them, where * stands for anything"
+    )
 
 
 class ProviderSerializer(serializers.ModelSerializer[Provider]):
-    models = serializers.SerializerMethodField()
+    models = serializers.SerializerMethodField(help_text="The ids of those that are on offer.")
+    listed = serializers.SerializerMethodField(help_text="The names of all that it has.")
+    keys = KeySerializer(many=True, read_only=True)
 
     class Meta:
         model = Provider
-        fields = ["id", "name", "kind", "base_url", "models"]
+        fields = ["id", "name", "kind", "base_url", "models", "listed", "keys", "allowed_models"]
+        read_only_fields = ["name", "kind", "base_url"]
 
     def get_models(self, provider: Provider) -> list[str]:
-        rows = provider.models.filter(is_hidden=False, is_withdrawn=False).order_by("position")
-        return [f"{provider.name}/{name}" for name in rows.values_list("name", flat=True)]
+        rows = catalog.on_offer(provider.models.filter(is_embedding=False).order_by("position"))
+        return [str(row) for row in rows]
 
-
-class ModelList(APIView):
-    @extend_schema(
-        summary="List the models that you may use",
-        responses=_page(
-            "Model",
-            id=serializers.CharField(),
-            name=serializers.CharField(),
-            provider=serializers.CharField(),
-            stand_in=serializers.BooleanField(help_text="True for Loopback, which is not a language model"),
-            capabilities=inline_serializer(
-                "Capabilities",
-                {
-                    "tools": serializers.BooleanField(),
-                    "context_window": serializers.IntegerField(allow_null=True),
-                    "pricing": inline_serializer(
-                        "Pricing",
-                        {"input": serializers.FloatField(), "output": serializers.FloatField()},
-                        allow_null=True,
-                        help_text="US dollars per million tokens, or null where it is unknown",
-                    ),
-                },
-            ),
-        ),
-    )
-    def get(self, request: Request) -> Response:
-        return Response(page_of(catalog.list_models(user_of(request).pk)))
+    def get_listed(self, provider: Provider) -> list[str]:
+        return list(
+            provider.models.filter(is_withdrawn=False).order_by("position").values_list("name", flat=True)
+        )
 
 
 class PresetList(APIView):
@@ -116,12 +99,40 @@ class ProviderList(generics.ListAPIView[Provider]):
         return Response(ProviderSerializer(provider).data, 201)
 
 
+class ProviderTrial(APIView):
+    permission_classes = [IsAdmin]
+
+    @extend_schema(
+        summary="List a provider's models without adding it",
+        request=NewProviderSerializer,
+        responses=_page("ListedModel", name=serializers.CharField()),
+    )
+    def post(self, request: Request) -> Response:
+        form = NewProviderSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        entered = form.validated_data
+        tested = actions.try_provider(
+            entered["name"],
+            **{name: entered.get(name) or "" for name in ("preset", "kind", "base_url")},
+            keys=[entered.get("api_key") or ""],
+            models=entered.get("models", ()),
+        )
+        return Response(page_of([{"name": listing.name} for listing in tested.listings]))
+
+
 class ProviderDetail(APIView):
     permission_classes = [IsAdmin]
 
+    @extend_schema(summary="Change the allow-list", request=ProviderSerializer, responses=ProviderSerializer)
+    def patch(self, request: Request, id: UUID) -> Response:
+        form = ProviderSerializer(actions.provider_with(id), data=request.data, partial=True)
+        form.is_valid(raise_exception=True)
+        form.save()
+        return Response(form.data)
+
     @extend_schema(summary="Remove a provider; its chats stay", responses={204: None})
     def delete(self, request: Request, id: UUID) -> Response:
-        _provider(id).delete()
+        actions.provider_with(id).delete()
         return Response(status=204)
 
 
@@ -130,19 +141,13 @@ class ProviderRefresh(APIView):
 
     @extend_schema(summary="Fetch a provider's models again", request=None, responses=ProviderSerializer)
     def post(self, request: Request, id: UUID) -> Response:
-        actions.refresh_models(provider := _provider(id))
+        actions.refresh_models(provider := actions.provider_with(id))
         return Response(ProviderSerializer(provider).data)
 
 
-def _provider(pk: UUID) -> Provider:
-    if found := Provider.objects.exclude(kind=kinds.LOOPBACK).filter(pk=pk).first():
-        return found
-    raise NotFound("provider")
-
-
 urlpatterns = [
-    path("models", ModelList.as_view()),
     path("admin/provider-presets", PresetList.as_view()),
+    path("admin/provider-trials", ProviderTrial.as_view()),
     path("admin/providers", ProviderList.as_view()),
     path("admin/providers/<uuid:id>", ProviderDetail.as_view()),
     path("admin/providers/<uuid:id>/refresh", ProviderRefresh.as_view()),

@@ -24,6 +24,9 @@ class Period(models.TextChoices):
 class Budget(models.Model):
     """It names a user, a group or a token. One that names none holds for everyone."""
 
+    # Its tallies count on these never changing.
+    FIXED_FIELDS = ["user", "group", "token", "is_per_person", "unit", "period"]
+
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", null=True, blank=True
     )

@@ -54,6 +54,10 @@ class Provider(Restrictable):
     def __str__(self) -> str:
         return self.name
 
+    def named_models(self) -> list[str]:
+        """Those that an admin has named, because the provider does not list them."""
+        return list(self.models.filter(is_listed=False).values_list("name", flat=True))
+
 
 def _price(label: str) -> "models.DecimalField[Any, Any]":
     at_least_free = MinValueValidator(Decimal(0))

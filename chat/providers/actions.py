@@ -8,32 +8,32 @@ from uuid import UUID
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from chat.models import Provider, ProviderKey, ProviderModel
+from chat.models import Provider, ProviderModel
 from chat.models.providers import NAME_PATTERN, NAME_RULE
-from chat.providers import catalog, kinds, pasted
-from chat.providers.discovery import MAX_NAME_CHARACTERS, discover
+from chat.providers import catalog, errors, kinds, pasted, pool
+from chat.providers.discovery import MAX_NAME_CHARACTERS, SetupFailed, discover
 from chat.providers.presets import PRESETS, Preset, preset_at, preset_for
 from chat.providers.upstream import Listing, Model, Upstream
-from switchboard.core import config, secrets
-from switchboard.core.errors import Conflict, Invalid
+from switchboard.core import config
+from switchboard.core.errors import Conflict, Invalid, NotFound
 
 # Providers list these among their chat models. They start hidden.
 NOT_FOR_CHAT = re.compile(
     r"rerank|moderation|whisper|transcribe|realtime|\btts\b|dall-e|gpt-image|imagen-|\bveo-|\bsora\b"
     r"|^(davinci|babbage)-"
 )
+ABOUT_THE_KEY = (errors.KeyRefused.code, errors.RateLimited.code, errors.OutOfCredit.code)
 # What a refresh overwrites. The other columns hold admins' choices.
 FACTS = [
-    *(
-        "label",
-        "context_window",
-        "max_output_tokens",
-        "adaptive_thinking",
-        "sees_images",
-        "efforts",
-        "details",
-    ),
-    *("position", "is_withdrawn"),
+    "label",
+    "context_window",
+    "max_output_tokens",
+    "adaptive_thinking",
+    "sees_images",
+    "efforts",
+    "details",
+    "position",
+    "is_withdrawn",
 ]
 
 
@@ -55,13 +55,20 @@ def add_provider(
     base_url: str = "",
     keys: Sequence[str] = (),
     models: Sequence[str] = (),
+    allowed_models: str = "",
 ) -> Provider:
     check_name(name := name.strip())
     tested = try_provider(name, preset=preset, kind=kind, base_url=base_url, keys=keys, models=models)
     try:
-        return save_provider(Provider(), tested)
+        return save_provider(Provider(allowed_models=allowed_models), tested)
     except IntegrityError:
         raise _taken(name) from None
+
+
+def provider_with(pk: UUID) -> Provider:
+    if found := Provider.objects.exclude(kind=kinds.LOOPBACK).filter(pk=pk).first():
+        return found
+    raise NotFound("provider")
 
 
 def check_name(name: str, own_id: UUID | None = None) -> None:
@@ -86,9 +93,11 @@ def try_provider(
     named = list(dict.fromkeys(filter(None, [*map(str.strip, models), *pasted.deployments_in(base_url)])))
     if any(len(model) > MAX_NAME_CHARACTERS for model in named):
         raise Invalid(f"A model's name has at most {MAX_NAME_CHARACTERS} characters.")
-    given = Upstream(name=name, kind=chosen.kind, base_url=url, preset=chosen, key=keys[0] if keys else "")
-    upstream, listings = discover(
-        [replace(given, base_url=base) for base in pasted.bases_for(url, chosen)], named
+    bases = pasted.bases_for(url, chosen)
+    upstream, listings = _discover_with_any(
+        [Upstream(name=name, kind=chosen.kind, base_url=url, preset=chosen, key=key) for key in keys or [""]],
+        bases,
+        named,
     )
     return Tested(upstream, keys, listings, named)
 
@@ -99,11 +108,7 @@ def save_provider(provider: Provider, tested: Tested) -> Provider:
     provider.name, provider.kind = upstream.name, upstream.kind
     provider.base_url, provider.preset = upstream.base_url, upstream.preset.id
     provider.save()
-    provider.keys.all().delete()
-    ProviderKey.objects.bulk_create(
-        ProviderKey(provider=provider, position=position, encrypted=secrets.encrypt(key))
-        for position, key in enumerate(tested.keys)
-    )
+    pool.replace_keys(provider, tested.keys)
     _store_listings(provider, tested.listings)
     for name in tested.named:
         provider.models.update_or_create(name=name, defaults={"is_listed": False, "is_withdrawn": False})
@@ -114,8 +119,10 @@ def save_provider(provider: Provider, tested: Tested) -> Provider:
 def refresh_models(provider: Provider) -> None:
     """A failure, or an empty list, changes nothing."""
     if provider.kind != kinds.LOOPBACK:
-        named = list(provider.models.filter(is_listed=False).values_list("name", flat=True))
-        _store_listings(provider, discover(catalog.pool_of(provider)[:1], named)[1])
+        _, listings = _discover_with_any(
+            catalog.pool_of(provider), [provider.base_url], provider.named_models()
+        )
+        _store_listings(provider, listings)
         catalog.store_prices(provider)
 
 
@@ -135,6 +142,19 @@ def stop_offering_tools(model: Model) -> None:
 def give_loopback_rows() -> None:
     provider, _ = Provider.objects.get_or_create(name=kinds.LOOPBACK, defaults={"kind": kinds.LOOPBACK})
     provider.models.get_or_create(name=catalog.ECHO.name, defaults={"label": catalog.ECHO.label})
+
+
+def _discover_with_any(
+    keyed: Sequence[Upstream], bases: Sequence[str], named: Sequence[str]
+) -> tuple[Upstream, list[Listing]]:
+    """One account that works is enough, as it is for an answer."""
+    for upstream in keyed:
+        try:
+            return discover([replace(upstream, base_url=base) for base in bases], named)
+        except SetupFailed as failure:
+            if upstream is keyed[-1] or failure.code not in ABOUT_THE_KEY:
+                raise
+    raise ValueError("There is always a key, if only a blank one.")
 
 
 def _preset(preset_id: str, kind: str, url: str) -> Preset:

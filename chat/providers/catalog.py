@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import lru_cache
 from uuid import UUID
@@ -35,7 +35,7 @@ ECHO = Model(
 @dataclass(frozen=True, slots=True)
 class Offer:
     model: Model
-    audience: Audience = Audience()
+    audience: Audience = field(default_factory=Audience)
     pricing: JsonObject | None = None
 
 
@@ -136,7 +136,7 @@ async def _resolve_persona(user_id: UUID, model_id: str) -> Model:
     return replace(await resolve(user_id, row.model), persona=persona)
 
 
-def _usable(rows: QuerySet[ProviderModel]) -> Iterable[ProviderModel]:
+def on_offer(rows: QuerySet[ProviderModel]) -> Iterable[ProviderModel]:
     rows = rows.filter(provider__is_enabled=True, is_hidden=False, is_withdrawn=False)
     for row in rows.prefetch_related("groups", "provider__groups"):
         if not row.provider.allowed_models.strip() or names_model(row.provider.allowed_models, row.name):
@@ -149,7 +149,7 @@ def _all_offers(epoch: object) -> list[Offer]:
     rows = ProviderModel.objects.exclude(provider__kind=kinds.LOOPBACK)
     offers = [
         _offer(row, (upstream_of(row.provider),))
-        for row in _usable(rows.order_by("provider__created_at", "position"))
+        for row in on_offer(rows.order_by("provider__created_at", "position"))
     ]
     with suppress(ModelNotFound):
         offers.append(_load(ECHO.id))
@@ -159,7 +159,7 @@ def _all_offers(epoch: object) -> list[Offer]:
 def _load(model_id: str) -> Offer:
     provider_name, _, name = model_id.partition("/")
     rows = ProviderModel.objects.filter(provider__name=provider_name, name=name)
-    for row in _usable(rows):
+    for row in on_offer(rows):
         fallbacks = tuple(map(str, row.fallbacks.select_related("substitute__provider")))
         return _offer(row, pool_of(row.provider, name), fallbacks)
     # Loopback needs no rows. It has them once an admin has opened the lists where it can be hidden.

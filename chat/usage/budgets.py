@@ -38,12 +38,14 @@ class Full:
     tally_id: int
 
 
+def applying_to(user_id: UUID) -> Q:
+    everyones = Q(user=None, group=None, token=None)
+    return everyones | Q(user=user_id) | Q(group__in=Group.objects.filter(user=user_id))
+
+
 def budgets_of(caller: tuple[UUID, UUID | None]) -> list[Budget]:
     user_id, token_id = caller
-    applies = Q(user=user_id) | Q(group__in=Group.objects.filter(user=user_id))
-    applies |= Q(user=None, group=None, token=None)
-    if token_id:
-        applies |= Q(token=token_id)
+    applies = applying_to(user_id) | (Q(token=token_id) if token_id else Q())
     return list(Budget.objects.filter(applies).select_related("group").order_by("pk"))
 
 

@@ -144,6 +144,10 @@ declare namespace Switchboard {
     readonly name: string;
     readonly capabilities: {
       readonly tools: boolean;
+      /** Null where the provider does not say. */
+      readonly vision: boolean | null;
+      /** The reasoning efforts that it takes, or null where the provider does not say. */
+      readonly efforts: readonly string[] | null;
       readonly context_window: number | null;
       /** US dollars per million tokens, or null where it is unknown. */
       readonly pricing: { readonly input: number; readonly output: number } | null;

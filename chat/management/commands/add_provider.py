@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from chat.providers import actions
+from chat.providers import actions, catalog
 from chat.providers.kinds import KINDS
 from chat.providers.presets import PRESETS
 from switchboard.core import commands
@@ -23,10 +23,17 @@ class Command(commands.Command):
             action="append",
             default=[],
             metavar="VAR",
-            help="an environment variable that holds a key; all are stored, and the first is used",
+            help="an environment variable that holds a key; repeat it for a pool, in order of use",
         )
         parser.add_argument(
             "--model", action="append", default=[], help="a model that the provider does not list"
+        )
+        parser.add_argument(
+            "--allow",
+            action="append",
+            default=[],
+            metavar="PATTERN",
+            help="offer only such models, as in 'gpt-5*'",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -37,8 +44,9 @@ class Command(commands.Command):
             base_url=options["base_url"],
             keys=[_key_from(variable) for variable in options["key_env"]],
             models=options["model"],
+            allowed_models=", ".join(options["allow"]),
         )
-        for model in provider.models.filter(is_hidden=False).order_by("position"):
+        for model in catalog.on_offer(provider.models.filter(is_embedding=False).order_by("position")):
             self.stdout.write(str(model))
 
 

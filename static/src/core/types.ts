@@ -16,6 +16,8 @@ export interface Model {
   name: string;
   provider: string;
   stand_in: boolean;
+  notes: string[];
+  persona: { model: string; description: string } | null;
   capabilities: Switchboard.Model["capabilities"];
 }
 
@@ -72,6 +74,12 @@ export interface Message {
   content: string;
   parts: Part[];
   model: string | null;
+  routing: {
+    persona?: string;
+    in_place_of?: string;
+    messages_left_out?: number;
+    results_left_out?: number;
+  };
   usage: Usage | null;
   error: { code: string; message: string } | null;
   finish_reason: string | null;

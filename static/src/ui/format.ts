@@ -10,6 +10,11 @@ export const formatDay = (time: string) =>
   new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
 export const formatDuration = (ms: number) =>
   ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+/** With more places for what is under a cent, which must not read as nothing. */
+export const formatDollars = (amount: number) =>
+  amount > 0 && amount < 0.1
+    ? `$${amount.toLocaleString("en", { maximumSignificantDigits: 2 })}`
+    : amount.toLocaleString("en", { style: "currency", currency: "USD" });
 export const plural = (count: number, noun: string) =>
   `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 

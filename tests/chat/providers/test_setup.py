@@ -44,11 +44,17 @@ def test_models_are_listed_from_storage_with_the_stand_in_last(user, upstream, a
     ]
     assert models[f"{name}/org/small:free"]["capabilities"] == {
         "tools": False,
+        "vision": None,
+        "efforts": None,
+        "embeddings": False,
         "context_window": 4096,
         "pricing": None,
     }
     assert models[f"{name}/gpt-4o"]["capabilities"] == {
         "tools": True,
+        "vision": True,
+        "efforts": None,
+        "embeddings": False,
         "context_window": 128_000,
         "pricing": {"input": 2.5, "output": 10},
     }

@@ -2,8 +2,9 @@ import { useSignal } from "@preact/signals";
 import { Check, ChevronDown, Search } from "lucide";
 import { useEffect } from "preact/hooks";
 import { models, reloadModels, selectedModel, selectModel } from "../../chat/models";
+import { t } from "../../core/i18n";
 import type { Model } from "../../core/types";
-import { formatContext } from "../format";
+import { formatContext, formatDollars } from "../format";
 import { isComposing } from "../keys";
 import { focusComposer } from "../state";
 import { Icon } from "../widgets/Icon";
@@ -39,8 +40,37 @@ export function ModelPicker() {
 function search(query: string): Model[] {
   const words = query.toLowerCase().split(/\s+/);
   return models.value
-    .filter(({ id, name }) => words.every((word) => `${id} ${name}`.toLowerCase().includes(word)))
-    .sort((a, b) => Number(a.stand_in) - Number(b.stand_in));
+    .filter((model) => {
+      const text = `${model.id} ${model.name} ${describe(model)}`.toLowerCase();
+      return words.every((word) => text.includes(word));
+    })
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+const rank = (model: Model) => (model.persona ? 0 : model.stand_in ? 2 : 1);
+
+function describe({ provider, persona, notes, stand_in, capabilities }: Model): string {
+  if (persona) return [t("Persona"), persona.description || persona.model].join(" · ");
+  if (stand_in) return t("A stand-in that repeats what you write");
+  const { tools, vision, efforts, context_window, pricing } = capabilities;
+  const facts = [
+    provider,
+    ...notes,
+    context_window && formatContext(context_window),
+    vision && t("vision"),
+    tools && t("tools"),
+    efforts?.length && t("reasoning"),
+    pricing && formatPricing(pricing),
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
+
+function formatPricing({ input, output }: { input: number; output: number }): string {
+  if (!input && !output) return t("free");
+  return t("{input} in, {output} out a million tokens", {
+    input: formatDollars(input),
+    output: formatDollars(output),
+  });
 }
 
 function ModelSearch({ onDone }: { onDone(): void }) {
@@ -112,8 +142,6 @@ interface OptionProps {
 }
 
 function Option({ model, index, active, choose }: OptionProps) {
-  const { tools, context_window } = model.capabilities;
-  const facts = [model.provider, context_window && formatContext(context_window), tools && "tools"];
   return (
     <button
       type="button"
@@ -125,11 +153,7 @@ function Option({ model, index, active, choose }: OptionProps) {
     >
       <span class="two-lines">
         <span class="truncate">{model.name}</span>
-        <span class="hint truncate">
-          {model.stand_in
-            ? "A stand-in that repeats what you write"
-            : facts.filter(Boolean).join(" · ")}
-        </span>
+        <span class="hint">{describe(model)}</span>
       </span>
       {model.id === selectedModel.value?.id && <Icon icon={Check} />}
     </button>

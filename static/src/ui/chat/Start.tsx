@@ -3,7 +3,7 @@ import { hasRealModel, models, selectedModel } from "../../chat/models";
 import { boot } from "../../core/boot";
 import { openChatId } from "../../core/router";
 import { toolNames } from "../../extensions/offer";
-import { ProviderForm } from "../settings/ProviderForm";
+import { ProviderForm } from "../settings/providers/ProviderForm";
 import { focusComposer, settingsTab } from "../state";
 
 const tryingLoopback = signal(false);

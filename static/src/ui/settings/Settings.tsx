@@ -4,7 +4,7 @@ import { type SettingsTab, settingsTab } from "../state";
 import { Dialog } from "../widgets/Modal";
 import { Extensions } from "./extensions/Extensions";
 import { General } from "./General";
-import { Providers } from "./Providers";
+import { Providers } from "./providers/Providers";
 import { Tokens } from "./Tokens";
 
 const TABS: { id: SettingsTab; label: string; Panel: FunctionComponent; admins?: true }[] = [

@@ -1,9 +1,12 @@
 import { useSignal } from "@preact/signals";
-import { reloadModels } from "../../chat/models";
-import { api } from "../../core/api";
-import { bind, useAction, useList } from "../widgets/actions";
-import { Field } from "../widgets/Field";
-import { Problem, RetryButton } from "../widgets/Problem";
+import { reloadModels } from "../../../chat/models";
+import { api } from "../../../core/api";
+import { t } from "../../../core/i18n";
+import type { Page } from "../../../core/types";
+import { bind, useAction, useList } from "../../widgets/actions";
+import { Field } from "../../widgets/Field";
+import { Problem, RetryButton } from "../../widgets/Problem";
+import { ModelNames, PLAIN_TEXT } from "./ModelNames";
 
 interface Preset {
   id: string;
@@ -24,13 +27,17 @@ const OTHERS: Preset[] = [
   },
   {
     id: "",
+    kind: "responses",
+    label: "Other, with the Responses API",
+    hint: "The address usually ends in /v1.",
+  },
+  {
+    id: "",
     kind: "anthropic",
     label: "Other, Anthropic-compatible",
     hint: "Leave /v1 off the address.",
   },
 ].map((other) => ({ ...other, base_url: "", needs_key: false }));
-
-const PLAIN_TEXT = { autocomplete: "off", autocapitalize: "off", spellcheck: false } as const;
 
 export function ProviderForm({ onAdded }: { onAdded(): void }) {
   const { items, error, reload } = useList<Preset>("/admin/provider-presets");
@@ -73,14 +80,23 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
   const address = useSignal(preset.base_url);
   const key = useSignal("");
   const unlisted = useSignal("");
+  const allowed = useSignal("");
+  const listed = useSignal<string[]>([]);
+  const entered = () => ({
+    name: name.value.trim(),
+    ...(preset.id ? { preset: preset.id } : { kind: preset.kind }),
+    base_url: address.value.trim(),
+    api_key: key.value.trim(),
+    models: unlisted.value.split(/[\s,]+/).filter(Boolean),
+    allowed_models: allowed.value.replace(/[\s,]+$/, ""),
+  });
+  // If this fails there are no suggestions, and adding the provider will say why.
+  const suggest = useAction(async () => {
+    const page = await api<Page<{ name: string }>>("POST", "/admin/provider-trials", entered());
+    listed.value = page.results.map((model) => model.name);
+  });
   const add = useAction(async () => {
-    await api("POST", "/admin/providers", {
-      name: name.value.trim(),
-      ...(preset.id ? { preset: preset.id } : { kind: preset.kind }),
-      base_url: address.value.trim(),
-      api_key: key.value.trim(),
-      models: unlisted.value.split(/[\s,]+/).filter(Boolean),
-    });
+    await api("POST", "/admin/providers", entered());
     await reloadModels();
     onAdded();
   });
@@ -113,6 +129,13 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
           {(control) => <input {...PLAIN_TEXT} {...control} {...bind(unlisted)} />}
         </Field>
       )}
+      <ModelNames
+        label={t("Offer only these (optional)")}
+        hint={t("With commas between them, and * for anything. Leave it empty for all.")}
+        names={allowed}
+        known={listed.value}
+        onFocus={() => listed.value.length === 0 && suggest.run()}
+      />
       <Problem text={add.error} />
       <button type="submit" class="button primary" aria-disabled={add.busy}>
         {add.busy ? "Testing…" : "Test and add"}

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -6,14 +7,15 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from chat.models import Provider, ProviderModel
-from chat.providers import actions, catalog, pasted
+from chat.models import Provider, ProviderKey, Setback
+from chat.providers import actions, pasted, pool
+from chat.providers.discovery import discover
 from chat.providers.kinds import KINDS, LOOPBACK
 from chat.providers.presets import PRESETS
 from switchboard.core import secrets
 from switchboard.core.errors import Invalid, SwitchboardError
 
-CONNECTION_FIELDS = {"preset", "kind", "base_url", "api_key", "named_models"}
+CONNECTION_FIELDS = {"preset", "kind", "base_url", "api_key", "further_key", "named_models"}
 
 
 class ProviderForm(forms.ModelForm[Provider]):
@@ -32,7 +34,13 @@ class ProviderForm(forms.ModelForm[Provider]):
         label="API key",
         required=False,
         widget=forms.PasswordInput({"class": "vTextField", "autocomplete": "new-password"}),
-        help_text="Stored encrypted and never shown again. Leave it empty to keep what is stored.",
+        help_text="Stored encrypted and never shown again. It takes the place of all that are stored.",
+    )
+    further_key = forms.CharField(
+        label="Add a key",
+        required=False,
+        widget=forms.PasswordInput({"class": "vTextField", "autocomplete": "new-password"}),
+        help_text="Another account, which is used when those before it are limited or refused.",
     )
     named_models = forms.CharField(
         label="Unlisted models",
@@ -44,7 +52,20 @@ class ProviderForm(forms.ModelForm[Provider]):
 
     class Meta:
         model = Provider
-        fields = ["name", "preset", "kind", "base_url", "api_key", "named_models", "is_enabled"]
+        fields = [
+            "name",
+            "preset",
+            "kind",
+            "base_url",
+            "api_key",
+            "further_key",
+            "named_models",
+            "is_enabled",
+            "allowed_models",
+            "is_restricted",
+            "groups",
+            "sole_user",
+        ]
 
     def clean(self) -> None:
         super().clean()
@@ -58,15 +79,18 @@ class ProviderForm(forms.ModelForm[Provider]):
             raise forms.ValidationError(error.message) from None
 
     def _try_provider(self, entered: dict[str, Any]) -> actions.Tested:
-        named_before = self.instance.models.filter(is_listed=False).values_list("name", flat=True)
-        return actions.try_provider(
+        keys = [entered["api_key"]] if entered["api_key"] else self._stored_keys(entered["base_url"])
+        tested = actions.try_provider(
             entered["name"],
             preset=entered["preset"],
             kind=entered["kind"],
             base_url=entered["base_url"],
-            keys=[entered["api_key"]] if entered["api_key"] else self._stored_keys(entered["base_url"]),
-            models=[*named_before, *entered["named_models"].split(",")],
+            keys=[*keys, entered["further_key"]],
+            models=[*self.instance.named_models(), *entered["named_models"].split(",")],
         )
+        if further := pasted.key_in(entered["further_key"]):
+            discover([replace(tested.upstream, key=further)], tested.named)
+        return tested
 
     def _stored_keys(self, url: str) -> list[str]:
         keys = [secrets.decrypt(key.encrypted) for key in self.instance.keys.all()]
@@ -82,12 +106,34 @@ class LoopbackForm(forms.ModelForm[Provider]):
         fields = ["is_enabled"]
 
 
+class Keys(admin.TabularInline[ProviderKey, Provider]):
+    model = ProviderKey
+    fields = ["label", "position", "is_pinned", "model_patterns", "standing"]
+    readonly_fields = ["standing"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Provider | None = None) -> bool:
+        return False
+
+    @admin.display(description="Standing")
+    def standing(self, key: ProviderKey) -> str:
+        if not (state := key.pk and pool.setback_of(key)):
+            return "In use"
+        if state.setback == Setback.REFUSED:
+            return "Disabled: the provider refused it"
+        return f"{state.get_setback_display()} until {state.until:%Y-%m-%d %H:%M:%S} UTC"
+
+
 @admin.register(Provider)
 class ProviderAdmin(admin.ModelAdmin[Provider]):
-    form = ProviderForm
     list_display = ["name", "kind", "base_url", "is_enabled"]
     ordering = ["created_at"]
-    actions = ["refresh"]
+    autocomplete_fields = ["sole_user"]
+    filter_horizontal = ["groups"]
+    actions = ["refresh", "revive"]
+
+    def get_inlines(self, request: HttpRequest, obj: Provider | None = None) -> list[Any]:
+        # A new key leaves none of the rows that the form showed.
+        return [Keys] if obj and obj.kind != LOOPBACK and not request.POST.get("api_key") else []
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         actions.give_loopback_rows()
@@ -108,7 +154,12 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
     def get_form(
         self, request: HttpRequest, obj: Provider | None = None, change: bool = False, **kwargs: Any
     ) -> type[forms.ModelForm[Provider]]:
-        return LoopbackForm if obj and obj.kind == LOOPBACK else ProviderForm
+        form = LoopbackForm if obj and obj.kind == LOOPBACK else ProviderForm
+        return super().get_form(request, obj, change, form=form, fields=form.Meta.fields)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        for key in formset.save():
+            pool.save_key(key)
 
     def save_model(self, request: HttpRequest, obj: Provider, form: Any, change: bool) -> None:
         if isinstance(form, ProviderForm) and form.tested:
@@ -131,38 +182,7 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
             else:
                 self.message_user(request, f"The models of {provider} are up to date.")
 
-
-@admin.register(ProviderModel)
-class ProviderModelAdmin(admin.ModelAdmin[ProviderModel]):
-    list_display = ["__str__", "is_hidden", "calls_tools", "context_window"]
-    list_editable = ["is_hidden", "calls_tools"]
-    list_filter = ["provider", "is_hidden", "is_withdrawn"]
-    list_select_related = ["provider"]
-    ordering = ["provider__created_at", "position"]
-    search_fields = ["name", "label"]
-    fields = ["provider", "name", "is_hidden", "calls_tools", "is_withdrawn"]
-    actions = ["hide", "show"]
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        actions.give_loopback_rows()
-        return super().changelist_view(request, extra_context)
-
-    def get_readonly_fields(self, request: HttpRequest, obj: ProviderModel | None = None) -> list[str]:
-        return ["provider", "name", "is_withdrawn"] if obj else ["is_withdrawn"]
-
-    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        providers = Provider.objects.exclude(kind=LOOPBACK)
-        return super().formfield_for_foreignkey(db_field, request, queryset=providers, **kwargs)
-
-    def save_model(self, request: HttpRequest, obj: ProviderModel, form: Any, change: bool) -> None:
-        obj.is_listed = obj.is_listed and change
-        obj.save()
-        catalog.store_prices(obj.provider)
-
-    @admin.action(description="Hide selected models", permissions=["change"])
-    def hide(self, request: HttpRequest, models: QuerySet[ProviderModel]) -> None:
-        self.message_user(request, f"Hid {actions.set_hidden(models, True)}.")
-
-    @admin.action(description="Show selected models", permissions=["change"])
-    def show(self, request: HttpRequest, models: QuerySet[ProviderModel]) -> None:
-        self.message_user(request, f"Showed {actions.set_hidden(models, False)}.")
+    @admin.action(description="Put cooled and disabled keys back in use", permissions=["change"])
+    def revive(self, request: HttpRequest, providers: QuerySet[Provider]) -> None:
+        pool.revive(ProviderKey.objects.filter(provider__in=providers))
+        self.message_user(request, "Their keys will be tried again.")

@@ -1,0 +1,1 @@
+from chat.admin import budgets, models, providers  # noqa: F401

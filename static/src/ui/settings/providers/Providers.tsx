@@ -1,0 +1,126 @@
+import { useSignal } from "@preact/signals";
+import { RefreshCw, Settings2, Trash2 } from "lucide";
+import { reloadModels } from "../../../chat/models";
+import { api } from "../../../core/api";
+import { boot } from "../../../core/boot";
+import { t, tn } from "../../../core/i18n";
+import { useAction, useList } from "../../widgets/actions";
+import { IconButton, Spinner } from "../../widgets/Icon";
+import { Confirm, Dialog } from "../../widgets/Modal";
+import { Problem, RetryButton } from "../../widgets/Problem";
+import { Keys } from "./Keys";
+import { ModelNames } from "./ModelNames";
+import { ProviderForm } from "./ProviderForm";
+import type { Provider, ProviderProps } from "./types";
+
+export function Providers() {
+  const { items, error, reload } = useList<Provider>("/admin/providers");
+  const reloadAll = () => Promise.all([reload(), reloadModels()]);
+  return (
+    <>
+      <Problem text={error}>
+        <RetryButton onClick={reload} />
+      </Problem>
+      <ul class="rows" aria-label={t("Providers")}>
+        {items?.map((provider) => (
+          <ProviderRow key={provider.id} provider={provider} onChange={reloadAll} />
+        ))}
+      </ul>
+      <h3>{t("Add a provider")}</h3>
+      <ProviderForm onAdded={reload} />
+    </>
+  );
+}
+
+function ProviderRow({ provider, onChange }: ProviderProps) {
+  const { id, name, base_url, models, keys } = provider;
+  const doing = useSignal<"managing" | "removing" | null>(null);
+  const start = (what: typeof doing.value) => () => {
+    doing.value = what;
+  };
+  const refresh = useAction(() => api("POST", `/admin/providers/${id}/refresh`, {}).then(onChange));
+  const remove = () => api("DELETE", `/admin/providers/${id}`).then(onChange);
+  const out = keys.filter(({ state }) => state).length;
+  const facts = [
+    tn("{count} model", "{count} models", models.length),
+    keys.length > 1 && tn("{count} key", "{count} keys", keys.length),
+    out > 0 && tn("{count} key out of use", "{count} keys out of use", out),
+    base_url,
+  ];
+  return (
+    <li>
+      <div class="row">
+        <span class="two-lines">
+          <strong class="truncate">{name}</strong>
+          <span class="hint truncate">{facts.filter(Boolean).join(" · ")}</span>
+        </span>
+        {refresh.busy && <Spinner label={t("Refreshing")} />}
+        <IconButton
+          icon={Settings2}
+          label={t("Keys and models of {name}", { name })}
+          onClick={start("managing")}
+        />
+        <IconButton icon={RefreshCw} label={t("Refresh {name}", { name })} onClick={refresh.run} />
+        <IconButton
+          icon={Trash2}
+          label={t("Remove {name}", { name })}
+          onClick={start("removing")}
+        />
+      </div>
+      <Problem text={refresh.error} />
+      {doing.value === "managing" && (
+        <Dialog label={name} class="roomy" keepOpen onClose={start(null)}>
+          <ProviderDetails provider={provider} onChange={onChange} />
+        </Dialog>
+      )}
+      {doing.value === "removing" && (
+        <Confirm
+          label={t("Remove this provider?")}
+          verb={t("Remove")}
+          action={remove}
+          onClose={start(null)}
+        >
+          {t("Nobody will be able to use the models of “{name}”. Their chats stay.", { name })}
+        </Confirm>
+      )}
+    </li>
+  );
+}
+
+function ProviderDetails({ provider, onChange }: ProviderProps) {
+  const allowed = useSignal(provider.allowed_models);
+  const save = useAction(() =>
+    api("PATCH", `/admin/providers/${provider.id}`, {
+      allowed_models: allowed.value.replace(/[\s,]+$/, ""),
+    }).then(onChange),
+  );
+  const counts = { offered: provider.models.length, all: provider.listed.length };
+  return (
+    <div class="dialog-body stack">
+      <h3>{t("Keys")}</h3>
+      <p class="hint">{t("Each is used until it is limited or refused, and then the next.")}</p>
+      <Keys provider={provider} onChange={onChange} />
+      <h3>{t("Models")}</h3>
+      <form class="stack" onSubmit={save.run}>
+        <ModelNames
+          label={t("Offer only these")}
+          hint={t("With commas between them, and * for anything. Leave it empty for all.")}
+          names={allowed}
+          known={provider.listed}
+        />
+        <Problem text={save.error} />
+        <div class="row">
+          <span class="hint two-lines" role="status">
+            {t("{offered} of {all} on offer.", counts)}
+          </span>
+          <button type="submit" class="button">
+            {t("Save list")}
+          </button>
+        </div>
+      </form>
+      <a href={`${boot.base}/admin/chat/providermodel/?provider__id__exact=${provider.id}`}>
+        {t("Set fallbacks, prices and groups in the admin")}
+      </a>
+    </div>
+  );
+}
