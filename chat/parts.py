@@ -43,6 +43,7 @@ class Text:
     # An answer that calls tools takes several requests to the model; this numbers them.
     round: int = 0
     screening: Screening | None = None
+    replay: Replay | None = None
     # In an answer: a person wrote it, so hooks check it as they do a question.
     is_edited: bool = False
 

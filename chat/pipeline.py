@@ -4,14 +4,14 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from chat.providers import actions, catalog, errors, kinds, sizes, window
 from chat.providers.failover import BRIEF, Failover, Patience
 from chat.providers.parameters import with_persona
 from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest
 from chat.providers.upstream import Model
-from chat.screening import incoming, outgoing
+from chat.screening import incoming, outgoing, wires
 from chat.usage.meter import Meter
 from extensions import hooks
 from switchboard.accounts.auth import Caller
@@ -77,7 +77,7 @@ class Generation:
                 self._on_send, model, request, self._chat, may_route
             )
         else:
-            model = await outgoing.screen_wire(self._on_send, model, request, may_route)
+            model = await wires.screen_wire(self._on_send, model, request, may_route)
         self._screened[model.id] = request
         return model
 
@@ -166,6 +166,13 @@ async def call(
         return answer
     finally:
         meter.close()
+
+
+async def screen_inputs(caller: Caller, model: Model, inputs: list[Any]) -> list[Any]:
+    """What the hooks make of the texts that a `call` will send."""
+    (on_send,) = await hooks.chains_for(caller.user_id, hooks.SEND)
+    chain = on_send.without(caller.hook_of) if caller.hook_of else on_send
+    return await wires.screen_inputs(chain, model, inputs)
 
 
 def _as_prompt(request: Request) -> Prompt:

@@ -12,6 +12,7 @@ from chat.providers.types import (
     Finished,
     ReasoningDelta,
     TextDelta,
+    TextEnded,
     ToolRequested,
     Usage,
     Verbatim,
@@ -35,12 +36,17 @@ class Reply:
         self.finish_reason: str | None = None
         self._call_ids: list[str] = []
         self._has_function_call = False
+        # Goes before any more text, once one of the answer's several messages has ended.
+        self._gap = ""
 
     def choices_in(self, event: Event | Verbatim) -> list[JsonObject]:
         delta: JsonObject
         match event:
             case TextDelta():
-                delta = {"content": event.text}
+                delta, self._gap = {"content": self._gap + event.text}, ""
+            case TextEnded():
+                self._gap = "\n\n"
+                return []
             case ReasoningDelta():
                 delta = {"reasoning_content": event.text}
             case ToolRequested():
@@ -89,7 +95,7 @@ class Chunks(Reply):
         super().__init__(model_id, "chat.completion.chunk")
         self._has_role = False
 
-    def of(self, batch: Batch) -> bytes:
+    def add(self, batch: Batch) -> bytes:
         return b"".join([self._frame(choices) for event in batch if (choices := self.choices_in(event))])
 
     def ending(self, usage: Usage | None) -> bytes:

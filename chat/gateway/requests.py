@@ -1,6 +1,6 @@
 """A Chat Completions request, checked only as far as the gateway itself relies on it."""
 
-from chat.gateway.errors import BadParameter
+from chat.gateway import fields
 from chat.gateway.translation import translate
 from chat.providers.types import Prompt
 from switchboard.core.jsonio import JsonObject
@@ -11,18 +11,10 @@ class ChatRequest:
 
     def __init__(self, body: JsonObject) -> None:
         self.body = body
-        if not isinstance(body.get("model"), str):
-            raise BadParameter("model", "Name a model from GET /v1/models.")
-        messages = body.get("messages")
-        if not (isinstance(messages, list) and messages):
-            raise BadParameter("messages", "Send a list of at least one message.")
-        for index, message in enumerate(messages):
-            if not (isinstance(message, dict) and isinstance(message.get("role"), str)):
-                raise BadParameter(f"messages[{index}]", "A message is an object with a role.")
-        if not isinstance(body.get("stream"), bool | None):
-            raise BadParameter("stream", "This must be true or false.")
-        if not isinstance(body.get("stream_options"), dict | None):
-            raise BadParameter("stream_options", "This must be an object.")
+        fields.model_id(body)
+        fields.messages(body)
+        fields.optional(body, "stream", bool)
+        fields.optional(body, "stream_options", dict)
 
     @property
     def wants_usage(self) -> bool:

@@ -53,6 +53,14 @@ class UnsupportedEffort(Unsupported):
         )
 
 
+class UnsupportedOption(Unsupported):
+    code = "unsupported_parameter"
+
+    def __init__(self, model: Model, option: str) -> None:
+        message = _("{model} has no option “{option}”. Leave it out, or choose another model.")
+        super().__init__(message.format(model=model.id, option=option))
+
+
 class Remedy(Enum):
     """The nearest thing that might not fail in the same way."""
 

@@ -2,12 +2,46 @@
 
 import hashlib
 import re
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
 
-from chat.parts import Replay, ToolCall
+from chat.parts import Replay, Text, ToolCall
+from chat.providers import errors
+from chat.providers.types import Entry, Image, Prompt
 from chat.providers.upstream import Model
 from switchboard.core import jsonio
 from switchboard.core.errors import InvalidJson
+
+T = TypeVar("T")
+
+
+def entries_for(model: Model, prompt: Prompt) -> Iterator[tuple[Entry, bool]]:
+    """Each entry, and whether its tools' images go with it.
+
+    They go only with their own answer. Kept, they would soon pass the request's size limit.
+    """
+    entries = prompt.entries
+    if entries and entries[0].role == "assistant":
+        # As an imported chat may begin. Many providers insist that the user speaks first.
+        entries = [Entry("user", [Text(text="(start)")]), *entries]
+    asked_at = max((index for index, entry in enumerate(entries) if entry.role == "user"), default=0)
+    for index, entry in enumerate(entries):
+        yield entry, index > asked_at and model.sees_images is not False
+
+
+async def with_images_if_seen(model: Model, prompt: Prompt, send: Callable[[Model], Awaitable[T]]) -> T:
+    """Few lists say which models see. One that refuses a tool's images is told of them in words."""
+    try:
+        return await send(model)
+    except errors.Rejected:
+        sent = (
+            part for entry, with_images in entries_for(model, prompt) if with_images for part in entry.parts
+        )
+        if model.sees_images or not any(isinstance(part, ToolCall) and part.images for part in sent):
+            raise
+    return await send(replace(model, sees_images=False))
 
 
 class CallIds:
@@ -43,6 +77,19 @@ def result_without_images(call: ToolCall) -> str:
         return call.result or ""
     note = f"[The tool gave {len(call.images)} image(s), which the user can see and you cannot.]"
     return f"{call.result}\n\n{note}" if call.result else note
+
+
+def result_before_images(call: ToolCall) -> str:
+    return call.result or ("[The tool's images follow.]" if call.images else "")
+
+
+def images_of_tools(entry: Entry) -> list[Text | Image]:
+    """As a user's message, for a wire whose tool results hold only text."""
+    parts: list[Text | Image] = []
+    for call in entry.parts:
+        if isinstance(call, ToolCall) and call.images:
+            parts += [Text(text=f"The tool {legal_name(call)} gave:"), *map(Image, call.images)]
+    return parts
 
 
 def issued_by(model: Model, replay: Replay | None) -> jsonio.JsonObject:

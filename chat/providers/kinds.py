@@ -11,7 +11,7 @@ from switchboard.core.jsonio import JsonObject
 
 LOOPBACK = "loopback"
 # Those that an admin can add.
-KINDS = {"openai": "OpenAI-compatible", "anthropic": "Anthropic Messages"}
+KINDS = {"openai": "OpenAI-compatible", "responses": "OpenAI Responses", "anthropic": "Anthropic Messages"}
 
 
 class Adapter(Protocol):

@@ -53,6 +53,15 @@ _ALL = [
         limit_field="max_completion_tokens",
     ),
     Preset(
+        id="responses",
+        label="OpenAI (Responses API)",
+        kind="responses",
+        base_url="https://api.openai.com/v1",
+        hint="Create a key at platform.openai.com. Models keep their reasoning between tool calls.",
+        host=r"(\w+\.)?api\.openai\.com",
+        price_list="openai",
+    ),
+    Preset(
         id="anthropic",
         label="Anthropic",
         kind="anthropic",
@@ -146,7 +155,8 @@ OLLAMA_PORT = 11434
 
 def preset_at(url: str, kind: str | None) -> Preset | None:
     parts = urlsplit(url)
-    found = next((each for each in _ALL if re.fullmatch(each.host, parts.hostname or "")), None)
+    of_kind = (each for each in _ALL if kind in (None, each.kind))
+    found = next((each for each in of_kind if re.fullmatch(each.host, parts.hostname or "")), None)
     if not found and parts.port == OLLAMA_PORT:
         found = PRESETS["ollama"]
     return found if found and kind in (None, found.kind) else None
@@ -160,4 +170,5 @@ def preset_for(preset_id: str, kind: str) -> Preset:
         return Preset(id="", label="Loopback", kind=kind, needs_key=False)
     # Servers that copied the Messages API before it moved to Authorization know only this header.
     key_header = "x-api-key" if kind == "anthropic" else None
-    return Preset(id="", label="", kind=kind, needs_key=False, price_list=kind, key_header=key_header)
+    vendor = "openai" if kind == "responses" else kind
+    return Preset(id="", label="", kind=kind, needs_key=False, price_list=vendor, key_header=key_header)

@@ -68,6 +68,13 @@ class TextDelta:
 
 
 @dataclass(slots=True)
+class TextEnded:
+    """Ends one of an answer's messages, with what the provider wants back beside its text."""
+
+    replay: Replay
+
+
+@dataclass(slots=True)
 class ReasoningDelta:
     text: str
 
@@ -97,7 +104,7 @@ class Finished:
     reason: FinishReason
 
 
-Event = TextDelta | ReasoningDelta | ReasoningEnded | ToolRequested | Finished
+Event = TextDelta | TextEnded | ReasoningDelta | ReasoningEnded | ToolRequested | Finished
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ from chat.providers.types import (
     ReasoningDelta,
     ReasoningEnded,
     TextDelta,
+    TextEnded,
     ToolRequested,
     Usage,
     Verbatim,
@@ -19,7 +20,9 @@ from switchboard.core.errors import Invalid
 from switchboard.core.jsonio import JsonObject
 
 # Any other field beside the choices could quote the answer.
-HARMLESS_FIELDS = ("usage", "system_fingerprint", "service_tier")
+HARMLESS_FIELDS = ("usage", "system_fingerprint", "service_tier", "stop_reason", "stop_sequence")
+# Anthropic runs these itself, and their results are no text of the answer.
+PROVIDERS_TOOLS = ("web_search", "web_fetch", "code_execution", "tool_search", "mcp_toolset")
 
 
 def check_screenable(chain: Chain, request: WireRequest) -> None:
@@ -27,6 +30,11 @@ def check_screenable(chain: Chain, request: WireRequest) -> None:
         return
     body = request.body
     other_forms = {"n": body.get("n") not in (None, 1), **{n: body.get(n) for n in ("logprobs", "audio")}}
+    if request.kind == "anthropic" and isinstance(tools := body.get("tools"), list):
+        types = (str(tool.get("type")) for tool in tools if isinstance(tool, dict))
+        other_forms["tools"] = body.get("mcp_servers") or any(
+            each.startswith(PROVIDERS_TOOLS) for each in types
+        )
     if name := next((name for name, is_wanted in other_forms.items() if is_wanted), None):
         raise Invalid(f"{name}: An extension checks every answer on this server, and cannot check this form.")
 
@@ -58,13 +66,17 @@ class Reply:
     async def _passed(self) -> Batch:
         reasoning = await self._reasoning()
         text = (await self._chain.run(self._answer()))["content"]
+        ending: Batch = []
         rest: Batch = []
         for event in self._events:
             if isinstance(event, Verbatim):
                 rest.append(Verbatim({n: event.fields[n] for n in HARMLESS_FIELDS if n in event.fields}))
+            elif isinstance(event, TextEnded):
+                # The answer's messages have become one.
+                ending = [event]
             elif not isinstance(event, TextDelta | ReasoningDelta | ReasoningEnded):
                 rest.append(event)
-        return [*reasoning, *([TextDelta(text)] if text else []), *rest]
+        return [*reasoning, *([TextDelta(text), *ending] if text else []), *rest]
 
     async def _reasoning(self) -> Batch:
         events = [each for each in self._events if isinstance(each, ReasoningDelta | ReasoningEnded)]
@@ -76,14 +88,19 @@ class Reply:
         return list(events)
 
     def _answer(self) -> JsonObject:
-        pieces, calls = [], []
+        pieces: list[str] = []
+        calls = []
+        ends = set()
         for event in self._events:
             match event:
                 case TextDelta(text) | Verbatim({"choices": [{"delta": {"refusal": str(text)}}]}):
                     pieces.append(text)
+                case TextEnded():
+                    ends.add(len(pieces))
                 case ToolRequested():
                     calls.append({"name": event.name, "arguments": event.arguments})
-        return self._event("text", "".join(pieces), calls)
+        whole = "".join(f"\n\n{piece}" if n and n in ends else piece for n, piece in enumerate(pieces))
+        return self._event("text", whole, calls)
 
     def _event(self, kind: str, content: str, calls: list[JsonObject]) -> JsonObject:
         usage = {"input_tokens": self._usage.input_tokens, "output_tokens": self._usage.output_tokens}

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Protocol
 from uuid import UUID
 
 from chat.parts import Part, Text, ToolCall
-from chat.providers.types import Entry, Image, Prompt, WireRequest
+from chat.providers.types import Entry, Image, Prompt
 from chat.providers.upstream import Model
 from chat.screening.passages import Passage, Screen
 from extensions.hooks import Chain
 
 WITHHELD = "[Withheld by an extension.]"
-SYSTEM_ROLES = ("system", "developer")
 
 Screened = Text | ToolCall
 
@@ -89,40 +88,3 @@ def _as_sent(entries: Sequence[Entry], altered: dict[int, Passage]) -> list[Entr
             # Hooks cannot see an image, so it shares the fate of the words beside it.
             sent.append(Entry(entry.role, [rewritten(p) for p in entry.parts if not isinstance(p, Image)]))
     return sent
-
-
-async def screen_wire(chain: Chain, model: Model, request: WireRequest, may_route: bool) -> Model:
-    """The request's body is changed in place."""
-    if not chain:
-        return model
-    messages = request.body["messages"]
-    roles = [message["role"] for message in messages]
-    answered = max((index for index, role in enumerate(roles[:-1]) if role == "assistant"), default=-1)
-    # While a client runs its tools, their results go where the question was routed.
-    question = max((index for index, role in enumerate(roles) if role == "user"), default=-1)
-    found = []
-    for index, message in enumerate(messages):
-        is_latest = index > answered and message["role"] not in SYSTEM_ROLES
-        for holder, key in _texts_in(message, ("content", "refusal", "reasoning_content", "reasoning")):
-            passage = Passage(role=message["role"], text=holder[key], is_latest=is_latest)
-            passage.may_route = is_latest or index == question
-            found.append((holder, key, passage))
-    for holder, key in _texts_in(request.body, ("prediction",)):
-        found.append((holder, key, Passage(role="assistant", text=holder[key])))
-    screen = Screen(chain, model, None, may_route)
-    await screen.run([passage for _, _, passage in found])
-    for holder, key, passage in found:
-        holder[key] = passage.outgoing
-    return screen.model
-
-
-def _texts_in(holder: Any, keys: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-    """Providers take more shapes of content than the format names, and a hook must see them all."""
-    for key in keys:
-        match value := holder[key] if isinstance(holder, list) else holder.get(key):
-            case str() if value:
-                yield holder, key
-            case list():
-                yield from _texts_in(value, range(len(value)))
-            case dict():
-                yield from _texts_in(value, ("text", "refusal", "content", "thinking"))

@@ -53,6 +53,11 @@ class Draft:
         self.is_unsaved = True
         await self._announcer.event("chat.message.delta", delta)
 
+    def seal_text(self, replay: Replay) -> None:
+        if isinstance(self._open, Text):
+            self._open.replay = replay
+            self._close_part()
+
     async def seal_reasoning(self, replay: Replay) -> None:
         parts = self.answer.parts
         # Some providers send the seal only after the text that follows the reasoning.

@@ -21,6 +21,7 @@ from chat.providers.types import (
     ReasoningDelta,
     ReasoningEnded,
     TextDelta,
+    TextEnded,
     ToolRequested,
     Usage,
 )
@@ -153,6 +154,8 @@ class Turn:
         match event:
             case TextDelta():
                 await self.draft.write(Text, event.text)
+            case TextEnded():
+                self.draft.seal_text(event.replay)
             case ReasoningDelta():
                 await self.draft.write(Reasoning, event.text)
             case ReasoningEnded():

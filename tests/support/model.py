@@ -1,4 +1,4 @@
-"""A scripted model behind a real HTTP server, speaking Chat Completions and Messages.
+"""A scripted model behind a real HTTP server, speaking Chat Completions, Responses and Messages.
 
     model.script([thinks("Hm."), calls("add", {"a": 1})], says("It is ", "1."))
 
@@ -7,7 +7,9 @@ unless its last step is `raw`, `drops` or `fails`.
 """
 
 import asyncio
+import base64
 import json
+import struct
 import threading
 import uuid
 from collections import deque
@@ -15,6 +17,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from tests.support.model_responses import Responses
 from tests.support.model_wires import ChatCompletions, Messages, Refusal
 
 PATIENCE = 20
@@ -153,10 +156,20 @@ class Reply:
 
 
 class ScriptedModel:
+    # The format at each path. A subclass can serve another vendor's.
+    WIRES = {
+        "/v1/chat/completions": ChatCompletions,
+        "/openai/v1/chat/completions": ChatCompletions,
+        "/v1/responses": Responses,
+        "/v1/messages": Messages,
+    }
+
     def __init__(self):
         # None accepts any key, or none, as local servers do.
         self.key = f"sk-scripted-{uuid.uuid4().hex}"
         self.models = ["scripted"]
+        # It accepts only the signatures that were made with this.
+        self.issuer = uuid.uuid4().hex
         self.lists_without_key = False
         # Answers to other GET requests, or in place of the list: {path: (status, JSON or HTML)}.
         self.pages = {}
@@ -196,8 +209,9 @@ class ScriptedModel:
 
     async def _listen(self):
         app = web.Application(client_max_size=64 << 20)
-        app.router.add_post("/{prefix:(openai/)?}v1/chat/completions", self._answer)
-        app.router.add_post("/v1/messages", self._answer)
+        for path in self.WIRES:
+            app.router.add_post(path, self._answer)
+        app.router.add_post("/v1/embeddings", self._embed)
         app.router.add_get("/{path:.*}", self._get)
         self._runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
@@ -224,17 +238,37 @@ class ScriptedModel:
         data = [{"id": model} if isinstance(model, str) else model for model in self.models]
         return web.json_response({"object": "list", "data": data, "has_more": False})
 
-    async def _answer(self, request):
+    def _note(self, request, body):
+        with self._arrived:
+            self.headers.append(request.headers)
+            self.requests.append(body)
+            self._arrived.notify_all()
+
+    async def _embed(self, request):
+        """Each input's vector is its length, its position and 0.5, unless a reply is scripted."""
         body = await request.json()
-        wire = (Messages if request.path.endswith("/messages") else ChatCompletions)(body)
         try:
             self._check_key(request)
-            if not body.get("messages"):
+        except Refusal as refusal:
+            return web.json_response(ChatCompletions.error(401, refusal.message), status=401)
+        self._note(request, body)
+        if self._replies:
+            return await Reply(request, ChatCompletions(body), streamed=False).play(self._replies.popleft())
+        inputs = [body["input"]] if isinstance(body["input"], str) else body["input"]
+        vectors = [[len(each), index, 0.5] for index, each in enumerate(inputs)]
+        if body.get("encoding_format") == "base64":
+            vectors = [base64.b64encode(struct.pack("<3f", *vector)).decode() for vector in vectors]
+        data = [{"object": "embedding", "index": n, "embedding": vector} for n, vector in enumerate(vectors)]
+        return web.json_response({"data": data, "usage": {"prompt_tokens": 1000, "total_tokens": 1000}})
+
+    async def _answer(self, request):
+        body = await request.json()
+        wire = self.WIRES[request.path](body, self.issuer)
+        try:
+            self._check_key(request)
+            if not body.get(wire.HISTORY):
                 raise Refusal("messages: at least one message is required")
-            with self._arrived:
-                self.headers.append(request.headers)
-                self.requests.append(body)
-                self._arrived.notify_all()
+            self._note(request, body)
             wire.check()
             if not self._replies:
                 raise Refusal("No reply was scripted for this request.", 500)

@@ -1,4 +1,4 @@
-"""The two wire formats of the scripted model, strict where their vendors are."""
+"""The scripted model's Chat Completions and Messages formats, strict where their vendors are."""
 
 import hashlib
 import json
@@ -37,8 +37,12 @@ def is_object(text):
         return False
 
 
-def signature(thinking):
-    return hashlib.sha256(thinking.encode("utf-16", "surrogatepass")).hexdigest()
+def signature(thinking, issuer=""):
+    return hashlib.sha256((issuer + thinking).encode("utf-16", "surrogatepass")).hexdigest()
+
+
+def kinds_in(message):
+    return [piece["type"] for piece in message["content"] if isinstance(piece, dict)]
 
 
 def halves(text):
@@ -46,9 +50,10 @@ def halves(text):
 
 
 class ChatCompletions:
+    HISTORY = "messages"
     USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
-    def __init__(self, body):
+    def __init__(self, body, issuer=""):
         self.body = body
         self.head = {"id": "chatcmpl-scripted", "created": 1, "model": body.get("model")}
         self.message = {"role": "assistant", "content": None}
@@ -65,6 +70,7 @@ class ChatCompletions:
             if message["role"] == "tool":
                 require(message["tool_call_id"] in unanswered, "A tool message answers no call")
                 unanswered.remove(message["tool_call_id"])
+                require("image_url" not in kinds_in(message), "Image URLs are only allowed for role 'user'")
                 continue
             require(not unanswered, "Each tool call must be followed by a tool message")
             made = message.get("tool_calls") or []
@@ -115,13 +121,14 @@ class ChatCompletions:
 
 
 class Messages:
+    HISTORY = "messages"
     FIELDS = frozenset(
         "model max_tokens messages system tools tool_choice stream thinking stop_sequences "  # noqa: SIM905
-        "output_config metadata cache_control service_tier".split()
+        "output_config metadata cache_control service_tier context_management".split()
     )
 
-    def __init__(self, body):
-        self.body = body
+    def __init__(self, body, issuer=""):
+        self.body, self.issuer = body, issuer
         self.blocks = []
         self.stop_reason = "end_turn"
 
@@ -131,6 +138,7 @@ class Messages:
             require(field in self.FIELDS, f"{field}: Extra inputs are not permitted")
         require(isinstance(body.get("max_tokens"), int), "max_tokens: Field required")
         check_tools([(tool["name"], tool["input_schema"]) for tool in body.get("tools", [])])
+        require(json.dumps(body).count('"cache_control"') <= 4, "At most 4 blocks may have cache_control")
         require(body["messages"][0]["role"] == "user", "The first message must be the user's")
         unanswered, seen = [], set()
         for message in body["messages"]:
@@ -146,13 +154,12 @@ class Messages:
             unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
         require(not unanswered, "tool_use without tool_result")
 
-    @staticmethod
-    def check_block(block, seen):
+    def check_block(self, block, seen):
         match block["type"]:
             case "text":
                 require(block["text"].strip(), "Text blocks must contain non-whitespace text")
             case "thinking":
-                require(block["signature"] == signature(block["thinking"]), "Invalid signature")
+                require(block["signature"] == signature(block["thinking"], self.issuer), "Invalid signature")
             case "tool_use":
                 require(re.fullmatch(r"[A-Za-z0-9_-]+", block["id"]), "Invalid tool_use id")
                 require(block["id"] not in seen, "tool_use ids must be unique")
@@ -176,7 +183,7 @@ class Messages:
             return []
         frames = []
         if (block := self.blocks[-1])["type"] == "thinking":
-            block["signature"] = signature(block["thinking"])
+            block["signature"] = signature(block["thinking"], self.issuer)
             delta = {"type": "signature_delta", "signature": block["signature"]}
             frames.append(self.event("delta", delta=delta))
         return [*frames, self.event("stop")]

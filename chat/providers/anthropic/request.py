@@ -10,7 +10,7 @@ from tools.protocol import ToolSpec
 # The format requires a limit. This one is used where the provider does not list the model's own.
 DEFAULT_MAX_TOKENS = 8192
 LARGEST_DEFAULT_MAX_TOKENS = 32_000
-EFFORTS = {"minimal": "low"}
+SENT_AS = {"minimal": "low"}
 
 
 def encode(model: Model, prompt: Prompt) -> JsonObject:
@@ -45,15 +45,22 @@ def _messages(model: Model, prompt: Prompt) -> list[JsonObject]:
             messages.append({"role": role, "content": blocks})
 
     ids = history.CallIds(model)
-    # A tool's images go only with their own answer. Kept, they would soon pass the request's size limit.
-    asked_at = max((index for index, entry in enumerate(prompt.entries) if entry.role == "user"), default=0)
-    for index, entry in enumerate(prompt.entries):
-        blocks, results = _blocks(model, entry, ids, with_images=index > asked_at)
+    for entry, with_images in history.entries_for(model, prompt):
+        blocks, results = _blocks(model, entry, ids, with_images=with_images)
         # A round that was stopped while it was still thinking said nothing.
         if any("thinking" not in block["type"] for block in blocks):
             add(entry.role, blocks)
             add("user", results)
+    if prompt.options.cache_key and messages and messages[-1]["role"] == "user":
+        # The next request begins with all of this one. A mark on a block is the form that every server knows.
+        messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
     return messages
+
+
+def thinking_block(model: Model, part: Reasoning) -> JsonObject | None:
+    if not (block := history.issued_by(model, part.replay)):
+        return None
+    return {**block, "thinking": part.text} if block["type"] == "thinking" else block
 
 
 def _blocks(
@@ -67,8 +74,8 @@ def _blocks(
                 blocks.append({"type": "text", "text": part.text})
             case Image():
                 blocks.append({"type": "image", "source": _image_source(part.url)})
-            case Reasoning() if block := history.issued_by(model, part.replay):
-                blocks.append({**block, "thinking": part.text} if block["type"] == "thinking" else block)
+            case Reasoning() if block := thinking_block(model, part):
+                blocks.append(block)
             case ToolCall():
                 call_id, name = ids.of(part), history.legal_name(part)
                 arguments = history.arguments_of(part)
@@ -125,7 +132,7 @@ def _thinking(model: Model, options: Options) -> JsonObject | None:
 def _output_config(options: Options) -> JsonObject:
     config: JsonObject = {}
     if options.effort and options.effort != "none":
-        config["effort"] = EFFORTS.get(options.effort, options.effort)
+        config["effort"] = SENT_AS.get(options.effort, options.effort)
     if options.output_schema is not None:
         config["format"] = {"type": "json_schema", "schema": options.output_schema}
     return config

@@ -1,6 +1,6 @@
 """The `openai` kind: OpenAI, and any server that speaks Chat Completions."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable
 from functools import lru_cache
 from typing import Any
 
@@ -8,10 +8,11 @@ import httpx2
 import openai
 import orjson
 
-from chat.providers import errors, http, reader
+from chat.providers import errors, history, http, reader
 from chat.providers.decoding import count
 from chat.providers.openai.request import addressed, encode
 from chat.providers.openai.response import CompletionDecoder, RelayDecoder
+from chat.providers.parameters import EFFORTS
 from chat.providers.types import Batch, Prompt, Usage
 from chat.providers.upstream import Listing, Model, Upstream
 from switchboard.core.jsonio import JsonObject, clean
@@ -25,18 +26,31 @@ def _client(upstream: Upstream) -> openai.AsyncOpenAI:
 
 
 def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
-    body = addressed(model, encode(model, prompt))
-    return reader.read(lambda: post(model.upstream, body), CompletionDecoder(model, usage))
+    def send(to: Model) -> Awaitable[http.Body]:
+        return post(to.upstream, addressed(to, encode(to, prompt)))
+
+    return reader.read(
+        lambda: history.with_images_if_seen(model, prompt, send), CompletionDecoder(model, usage)
+    )
 
 
 def relay(model: Model, body: JsonObject, usage: Usage) -> AsyncGenerator[Batch]:
     return reader.read(lambda: post(model.upstream, addressed(model, body)), RelayDecoder(model, usage))
 
 
+async def embed(model: Model, body: JsonObject) -> Any:
+    response = await post_to("/embeddings", model.upstream, {**body, "model": model.name})
+    return await http.json_of(model.upstream, response)
+
+
 async def post(upstream: Upstream, body: JsonObject) -> http.Body:
+    return await post_to("/chat/completions", upstream, body)
+
+
+async def post_to(path: str, upstream: Upstream, body: JsonObject) -> http.Body:
     # The SDK's plain `post` leaves both the request and the response as bytes.
     request = _client(upstream).post(
-        "/chat/completions",
+        path,
         content=orjson.dumps(body),
         options={"timeout": http.patience(bool(body.get("stream")))},
         cast_to=httpx2.Response,
@@ -75,4 +89,36 @@ def _listing(upstream: Upstream, item: Any) -> Listing:
         label=str(item.get("display_name") or item.get("name") or ""),
         calls_tools=bool(calls_tools),
         context_window=next(filter(None, (count(item.get(field)) for field in CONTEXT_FIELDS)), None),
+        sees_images=_sees_images(item),
+        efforts=_efforts(item),
+        is_embedding=_is_embedding(item),
     )
+
+
+def _sees_images(item: JsonObject) -> bool | None:
+    match item:
+        case {"architecture": {"input_modalities": list(kinds)}} | {"input_modalities": list(kinds)}:
+            return "image" in kinds
+        case {"capabilities": {"vision": bool(sees)}} | {"supports_image_input": bool(sees)}:
+            return sees
+    return None
+
+
+def _efforts(item: JsonObject) -> tuple[str, ...] | None:
+    match item:
+        case {"reasoning": {"supported_efforts": list(named)}}:
+            return tuple(effort for effort in EFFORTS if effort in named)
+        case {"supported_parameters": list(named)} if (
+            "reasoning" not in named and "reasoning_effort" not in named
+        ):
+            return ()
+    return None
+
+
+def _is_embedding(item: JsonObject) -> bool:
+    match item:
+        case {"architecture": {"output_modalities": list(kinds)}}:
+            return "embeddings" in kinds
+        case {"type": "embedding" | "embeddings"} | {"capabilities": {"embeddings": True}}:
+            return True
+    return False

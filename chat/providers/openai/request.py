@@ -1,5 +1,7 @@
 """Requests in the Chat Completions format."""
 
+from collections.abc import Sequence
+
 from chat.parts import Reasoning, Text, ToolCall
 from chat.providers import history
 from chat.providers.types import Entry, Image, Options, Prompt
@@ -7,27 +9,58 @@ from chat.providers.upstream import Model
 from switchboard.core.jsonio import JsonObject, dumps
 from tools.protocol import ToolSpec
 
+# Gemini refuses a call that it has not signed, such as another model's, unless it bears this.
+UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+
 
 def encode(model: Model, prompt: Prompt) -> JsonObject:
+    body: JsonObject = {"messages": _messages(model, prompt), "stream": True, **_options(prompt.options)}
+    if prompt.tools:
+        body["tools"] = [_tool(tool) for tool in prompt.tools]
+    if prompt.options.cache_key:
+        _turn_caching_on(model, body, prompt.options.cache_key)
+    return body
+
+
+def _messages(model: Model, prompt: Prompt) -> list[JsonObject]:
     messages: list[JsonObject] = [{"role": "system", "content": prompt.system}] if prompt.system else []
-    ids = history.CallIds(model)
-    for entry in prompt.entries:
-        if entry.role == "assistant":
-            messages += _round(model, entry, ids, offers_tools=bool(prompt.tools))
-        elif messages and messages[-1]["role"] == "user":
+
+    def add_question(parts: Sequence[object]) -> None:
+        last_role = messages[-1]["role"] if messages else None
+        if last_role == "user":
             # The answer between them was empty, and many chat templates insist on taking turns.
-            messages[-1]["content"] += entry.parts
-        else:
-            if messages and messages[-1]["role"] == "tool" and model.upstream.preset.requires_answer_to_tools:
-                messages.append({"role": "assistant", "content": "(stopped)"})
-            messages.append({"role": "user", "content": list(entry.parts)})
+            messages[-1]["content"] += parts
+            return
+        if last_role == "tool" and model.upstream.preset.requires_answer_to_tools:
+            messages.append({"role": "assistant", "content": "(stopped)"})
+        messages.append({"role": "user", "content": list(parts)})
+
+    ids = history.CallIds(model)
+    for entry, with_images in history.entries_for(model, prompt):
+        if entry.role == "user":
+            add_question(entry.parts)
+            continue
+        messages += _round(model, entry, ids, offers_tools=bool(prompt.tools), with_images=with_images)
+        # A tool's message holds only text, and nothing may come between a round's results.
+        if with_images and (images := history.images_of_tools(entry)):
+            add_question(images)
     for message in messages:
         if message["role"] == "user":
             message["content"] = _content(message["content"])
-    body: JsonObject = {"messages": messages, "stream": True, **_options(prompt.options)}
-    if prompt.tools:
-        body["tools"] = [_tool(tool) for tool in prompt.tools]
-    return body
+    return messages
+
+
+def _turn_caching_on(model: Model, body: JsonObject, key: str) -> None:
+    """Other servers cache by themselves, and some of them refuse a field that they do not know."""
+    preset = model.upstream.preset.id
+    if preset in ("openai", "azure"):
+        body["prompt_cache_key"] = key
+    elif preset == "openrouter" and model.name.startswith("anthropic/"):
+        last = body["messages"][-1]
+        if last["content"] and isinstance(last["content"], str):
+            last["content"] = [{"type": "text", "text": last["content"]}]
+        if last["content"]:
+            last["content"][-1]["cache_control"] = {"type": "ephemeral"}
 
 
 def addressed(model: Model, body: JsonObject) -> JsonObject:
@@ -56,8 +89,10 @@ def _content(parts: list[object]) -> str | list[JsonObject]:
     ]
 
 
-def _round(model: Model, entry: Entry, ids: history.CallIds, offers_tools: bool) -> list[JsonObject]:
-    text = "".join(part.text for part in entry.parts if isinstance(part, Text))
+def _round(
+    model: Model, entry: Entry, ids: history.CallIds, *, offers_tools: bool, with_images: bool
+) -> list[JsonObject]:
+    text = "\n\n".join(part.text for part in entry.parts if isinstance(part, Text) and part.text)
     calls = {ids.of(part): part for part in entry.parts if isinstance(part, ToolCall)}
     if not (text or calls):
         return []
@@ -68,8 +103,11 @@ def _round(model: Model, entry: Entry, ids: history.CallIds, offers_tools: bool)
     }
     if calls:
         message["tool_calls"] = [_call(model, call_id, call) for call_id, call in calls.items()]
+        if model.upstream.preset.id == "gemini":
+            message["tool_calls"][0] = UNSIGNED | message["tool_calls"][0]
+    result_of = history.result_before_images if with_images else history.result_without_images
     results = [
-        {"role": "tool", "tool_call_id": call_id, "content": history.result_without_images(call)}
+        {"role": "tool", "tool_call_id": call_id, "content": result_of(call)}
         for call_id, call in calls.items()
     ]
     return [message, *results]

@@ -1,0 +1,85 @@
+"""Reads the fields of a client's request, and names the one that is wrong."""
+
+import re
+from typing import Any, TypeVar
+
+from referencing.exceptions import Unresolvable
+
+from chat.gateway.errors import BadParameter, Untranslatable
+from chat.providers.types import Image
+from switchboard.core.jsonio import JsonObject
+from tools.schemas import object_root
+
+T = TypeVar("T")
+
+TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
+IMAGE_URL = re.compile(r"https?://|data:image/[\w.+-]+;base64,", re.IGNORECASE)
+
+
+def optional(holder: JsonObject, name: str, kind: type[T], path: str = "") -> T | None:
+    return None if holder.get(name) is None else required(holder, name, kind, path)
+
+
+def required(holder: Any, name: str, kind: type[T], path: str = "") -> T:
+    if not isinstance(holder, dict):
+        raise BadParameter(path, "This must be an object.")
+    if type(value := holder.get(name)) is not kind:
+        raise BadParameter(f"{path}.{name}".lstrip("."), f"This must be {TYPE_NAMES[kind]}.")
+    return value
+
+
+def asked_for(body: JsonObject, known: set[str], defaults: JsonObject, path: str = "") -> JsonObject:
+    """The fields that ask for something. Any that is not known is refused."""
+    body = {name: value for name, value in body.items() if value not in (None, defaults.get(name))}
+    for name in body:
+        if name not in known:
+            raise Untranslatable(f"{path}.{name}".lstrip("."))
+    return body
+
+
+def model_id(body: JsonObject) -> str:
+    if not isinstance(named := body.get("model"), str):
+        raise BadParameter("model", "Name a model from GET /v1/models.")
+    return named
+
+
+def messages(body: JsonObject) -> list[JsonObject]:
+    listed = body.get("messages")
+    if not (isinstance(listed, list) and listed):
+        raise BadParameter("messages", "Send a list of at least one message.")
+    for index, message in enumerate(listed):
+        if not (isinstance(message, dict) and isinstance(message.get("role"), str)):
+            raise BadParameter(f"messages[{index}]", "A message is an object with a role.")
+    return listed
+
+
+def number(body: JsonObject, name: str) -> float | None:
+    if type(body.get(name, 0)) not in (int, float):
+        raise BadParameter(name, "This must be a number.")
+    return body.get(name)
+
+
+def limit(body: JsonObject, name: str) -> int | None:
+    if (tokens := optional(body, name, int)) is not None and tokens < 1:
+        raise BadParameter(name, "This must be at least 1.")
+    return tokens
+
+
+def texts(body: JsonObject, name: str) -> list[str]:
+    listed = [body[name]] if isinstance(body.get(name), str) else optional(body, name, list) or []
+    if not all(isinstance(each, str) for each in listed):
+        raise BadParameter(name, "This must be text, or a list of texts.")
+    return listed
+
+
+def image(url: str, path: str) -> Image:
+    if not IMAGE_URL.match(url):
+        raise BadParameter(path, "Send an http(s) URL, or an image as a base64 data URL.")
+    return Image(url)
+
+
+def tool_schema(holder: JsonObject, name: str, path: str) -> JsonObject:
+    try:
+        return object_root(optional(holder, name, dict, path) or {})
+    except (Unresolvable, TypeError, AttributeError, ValueError):
+        raise BadParameter(f"{path}.{name}", "This is not a valid JSON Schema.") from None
