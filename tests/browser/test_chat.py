@@ -30,7 +30,7 @@ def test_an_error_is_shown_in_place_and_can_be_retried(tab, model):
     expect(tab.text).to_have_text("Better")
     expect(tab.page.get_by_role("article")).to_have_count(2)
     expect(tab.answer.get_by_text("Hm.")).to_be_hidden()
-    tab.answer.get_by_text("Reasoning").click()
+    tab.answer.get_by_text("Thought for").click()
     expect(tab.answer.get_by_text("Hm.")).to_be_visible()
 
 

@@ -3,7 +3,7 @@ import { events, onReconnect } from "../bus/socket";
 import { api, fetchPage } from "../core/api";
 import { boot } from "../core/boot";
 import { navigate, openChatId } from "../core/router";
-import type { Accepted, Conversation } from "../core/types";
+import type { Accepted, Conversation, Switched } from "../core/types";
 import { saveDraft, saveNewChatPrompt } from "./drafts";
 
 const PAGE = 50;
@@ -37,7 +37,9 @@ export async function loadOlderConversations(): Promise<void> {
   olderConversations.value = page.next_cursor;
 }
 
-type Editable = Partial<Pick<Conversation, "title" | "system_prompt">>;
+type Editable = Partial<
+  Pick<Conversation, "title" | "system_prompt" | "parameters" | "is_temporary">
+>;
 
 export async function createConversation(fields: Editable): Promise<Conversation> {
   const created = await api<Conversation>("POST", "/conversations", fields);
@@ -85,6 +87,7 @@ async function reload(): Promise<void> {
 
 export function followConversations(): void {
   events.on<Accepted>("chat.message.accepted", ({ conversation }) => store(conversation));
+  events.on<Switched>("chat.conversation.switched", ({ conversation }) => store(conversation));
   events.on<Conversation>("chat.conversation.updated", (conversation) => store(conversation));
   events.on<{ id: string }>("chat.conversation.deleted", ({ id }) => remove(id));
   openChatId.subscribe(includeOpen);

@@ -2,6 +2,7 @@
 
 import { signal } from "@preact/signals";
 import { forget, recall, remember } from "../core/storage";
+import type { NewChatSettings } from "../core/types";
 
 const keyOf = (chat: string | null) => `draft:${chat ?? "new"}`;
 
@@ -28,3 +29,12 @@ export const saveNewChatPrompt = (text: string) => write("draft:system-prompt", 
 
 export const newChatToolsOff = (): string[] => JSON.parse(read("draft:tools-off") || "[]");
 export const saveNewChatToolsOff = (off: string[]) => write("draft:tools-off", JSON.stringify(off));
+
+export const newChatSettings = (): NewChatSettings => JSON.parse(read("draft:settings") || "{}");
+export const saveNewChatSettings = (settings: NewChatSettings) =>
+  write("draft:settings", JSON.stringify(settings));
+
+/** The unsaved wording of a stored message, if it has one. */
+export const editOf = (id: string): string | null => JSON.parse(read(`draft:edit:${id}`) || "null");
+export const saveEdit = (id: string, text: string | null) =>
+  write(`draft:edit:${id}`, text === null ? "" : JSON.stringify(text));

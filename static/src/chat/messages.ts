@@ -4,7 +4,7 @@ import { signal } from "@preact/signals";
 import { events, onConnect } from "../bus/socket";
 import { api, isMissing } from "../core/api";
 import { openChatId } from "../core/router";
-import type { Accepted, Delta, Message, PartChange } from "../core/types";
+import type { Accepted, Delta, Message, PartChange, Withdrawn } from "../core/types";
 import { hasEnded, MessageMerger } from "./merge";
 import { paintSoon } from "./paint";
 
@@ -54,6 +54,10 @@ export class LiveMessage {
     if (unfinished.peek().some(({ id }) => id === this.id)) {
       unfinished.value = unfinished.peek().filter(({ id }) => id !== this.id);
     }
+  }
+
+  dropIfEnded(): void {
+    if (this.#merger.message && hasEnded(this.#merger.message)) this.drop();
   }
 
   #show = () => {
@@ -133,8 +137,12 @@ export function followMessages(): void {
   events.on("chat.message.part", takeEvent);
   events.on("chat.message.updated", track);
   events.on("chat.message.received", track);
-  events.on<Accepted>("chat.message.accepted", ({ answer }) =>
-    liveMessage(answer.id).begin(answer),
+  events.on<Accepted>("chat.message.accepted", ({ answer, beside }) => {
+    for (const each of [answer, ...beside]) liveMessage(each.id).begin(each);
+  });
+  events.on("chat.message.edited", track);
+  events.on<Withdrawn>("chat.message.withdrawn", ({ ids }) =>
+    dropWhere(({ id }) => ids.includes(id)),
   );
   events.on<{ id: string }>("chat.conversation.deleted", ({ id }) =>
     dropWhere((message) => message.conversation_id === id),

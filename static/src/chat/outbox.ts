@@ -11,17 +11,20 @@ import { newId } from "../core/ids";
 import { openChatId } from "../core/router";
 import { forget, keysUnder, recall, remember } from "../core/storage";
 import { toast } from "../core/toasts";
-import type { Accepted, Refusal } from "../core/types";
+import type { Accepted, Message, NewChatSettings, Refusal } from "../core/types";
 import { runHooks } from "../extensions/hooks";
 import { hooksLoaded, toolsOffered } from "../extensions/offer";
+import { takeModelsBeside } from "./comparing";
 import { createConversation, setToolsOff } from "./conversations";
 import {
   addToDraft,
   draftOf,
   newChatPrompt,
+  newChatSettings,
   newChatToolsOff,
   saveDraft,
   saveNewChatPrompt,
+  saveNewChatSettings,
   saveNewChatToolsOff,
 } from "./drafts";
 import { openStarted } from "./thread";
@@ -37,7 +40,11 @@ export interface Unsent {
   /** Of a new chat. They take a conversation made in advance, which is `prepared`. */
   systemPrompt: string;
   toolsOff: string[];
+  settings?: NewChatSettings;
   prepared?: string;
+  /** The question that this is a new version of. */
+  replaces?: string;
+  compareWith?: string[];
   /** What the blocking hooks made of it. They run once, however often it is sent. */
   hooked?: { content: string; model: string };
   queuedAt: number;
@@ -73,7 +80,16 @@ function remove(id: string): void {
 export function send(content: string, model: string, chat = openChatId.value): string {
   const systemPrompt = chat ? "" : newChatPrompt();
   const toolsOff = chat ? [] : newChatToolsOff();
-  const entry = { id: newId(), content, model, chat, systemPrompt, toolsOff, queuedAt: Date.now() };
+  const settings = chat ? {} : newChatSettings();
+  return enqueue({ content, model, chat, systemPrompt, toolsOff, settings });
+}
+
+export function resend({ id, conversation_id: chat }: Message, content: string, model: string) {
+  enqueue({ content, model, chat, systemPrompt: "", toolsOff: [], replaces: id });
+}
+
+function enqueue(fields: Omit<Unsent, "id" | "queuedAt">): string {
+  const entry = { ...fields, id: newId(), compareWith: takeModelsBeside(), queuedAt: Date.now() };
   outbox.value = [...outbox.value, entry];
   remember(`outbox:${entry.id}`, entry);
   void sendNext();
@@ -85,7 +101,7 @@ export function whenAccepted(id: string): Promise<Accepted> {
 }
 
 export function sendAgain(id: string, model: string): void {
-  change(id, { model, error: undefined, hooked: undefined });
+  change(id, { model, compareWith: [], error: undefined, hooked: undefined });
   void sendNext();
 }
 
@@ -112,18 +128,26 @@ async function sendNext(): Promise<void> {
   const entry = outbox.value.find(({ error }) => !error);
   if (inFlight || !entry) return;
   inFlight = entry.id;
-  const { id, chat, systemPrompt, toolsOff } = entry;
+  const { id, chat, systemPrompt, toolsOff, settings = {}, replaces, compareWith } = entry;
   try {
     const { content, model } = entry.hooked ?? (await throughHooks(entry));
-    if (!chat && (systemPrompt || toolsOff.length > 0) && !entry.prepared) {
-      const prepared = (await createConversation({ system_prompt: systemPrompt })).id;
+    const hasSettings = systemPrompt || toolsOff.length > 0 || Object.keys(settings).length > 0;
+    if (!chat && hasSettings && !entry.prepared) {
+      const prepared = (await createConversation({ ...settings, system_prompt: systemPrompt })).id;
       if (toolsOff.length > 0) await setToolsOff(prepared, toolsOff);
       change(id, { prepared });
     }
     await toolsOffered();
     if (inFlight !== id) return;
     const conversation_id = chat ?? find(id)?.prepared;
-    events.emit("chat.message.send", { id, content, model, conversation_id });
+    events.emit("chat.message.send", {
+      id,
+      content,
+      model,
+      conversation_id,
+      replaces,
+      compare_with: compareWith,
+    });
   } catch (error) {
     const unreachable = error instanceof ApiError && error.status === 0;
     if (!unreachable) return refuse(id, messageOf(error));
@@ -151,6 +175,7 @@ function adoptNewChat(accepted: Accepted): void {
   const chat = accepted.conversation.id;
   for (const entry of outbox.value) if (entry.chat === null) change(entry.id, { chat });
   saveNewChatPrompt("");
+  saveNewChatSettings({});
   saveNewChatToolsOff([]);
   if (openChatId.value !== null) return;
   saveDraft(chat, draftOf(null));
@@ -175,12 +200,13 @@ export function followOutbox(): void {
     // A late tool result and an extension's call are refused too, and each is reported in its place.
     if (!entry) return void (/^tool\.(result\.|invoke)/.test(event ?? "") || toast(message));
     // Its chat may have been deleted, and then nothing would ever show the text again.
-    if (code === "not_found") change(entry.id, { chat: null, prepared: undefined });
+    if (code === "not_found")
+      change(entry.id, { chat: null, prepared: undefined, replaces: undefined });
     refuse(entry.id, message);
   });
   events.on<{ id: string }>("chat.conversation.deleted", ({ id }) => {
     for (const entry of outbox.value) {
-      if (entry.chat === id && entry.error) change(entry.id, { chat: null });
+      if (entry.chat === id && entry.error) change(entry.id, { chat: null, replaces: undefined });
     }
   });
   onConnect(release);

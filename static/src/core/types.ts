@@ -21,11 +21,23 @@ export interface Model {
   capabilities: Switchboard.Model["capabilities"];
 }
 
+export interface ChatParameters {
+  temperature?: number;
+  top_p?: number;
+  max_tokens?: number;
+  effort?: string;
+}
+
+export type NewChatSettings = Partial<Pick<Conversation, "parameters" | "is_temporary">>;
+
 export interface Conversation {
   id: string;
   title: string;
   system_prompt: string;
   tools_off: string[];
+  parameters: ChatParameters;
+  is_temporary: boolean;
+  forked_from_id: string | null;
   model: string | null;
   created_at: string;
   updated_at: string;
@@ -34,6 +46,7 @@ export interface Conversation {
 export interface TextPart {
   type: "text" | "reasoning";
   text: string;
+  duration_ms?: number | null;
 }
 
 export type Decision = "once" | "chat" | "always" | "deny";
@@ -84,6 +97,9 @@ export interface Message {
   error: { code: string; message: string } | null;
   finish_reason: string | null;
   revision: number;
+  instruction: string | null;
+  comparison_id: string | null;
+  edited_at: string | null;
   created_at: string;
 }
 
@@ -91,6 +107,24 @@ export interface Accepted {
   conversation: Conversation;
   question: Message;
   answer: Message;
+  beside: Message[];
+  versions: string[][];
+}
+
+export interface MessagePage extends Page<Message> {
+  newer_cursor: string | null;
+  versions: string[][];
+  compared: Message[];
+}
+
+export interface Switched {
+  conversation: Conversation;
+  message_id: string;
+}
+
+export interface Withdrawn {
+  conversation_id: string;
+  ids: string[];
 }
 
 export interface Delta {

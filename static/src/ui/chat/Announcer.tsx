@@ -1,14 +1,15 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { events } from "../../bus/socket";
+import { t } from "../../core/i18n";
 import { openChatId } from "../../core/router";
 import type { Accepted, Message } from "../../core/types";
 
 const SPOKEN: Partial<Record<Message["status"], string>> = {
-  streaming: "Answering",
-  awaiting_approval: "A tool needs your approval",
-  complete: "The answer is complete",
-  stopped: "The answer has ended early",
+  streaming: t("Answering"),
+  awaiting_approval: t("A tool needs your approval"),
+  complete: t("The answer is complete"),
+  stopped: t("The answer has ended early"),
 };
 
 /** Tells a screen reader how a turn is going. Reading out each chunk would drown it. */

@@ -1,11 +1,12 @@
 import { ArrowUp, Square } from "lucide";
 import { useContext, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { connection } from "../../bus/socket";
+import { editLastQuestion, runningAnswers, stopAnswering } from "../../chat/branches";
 import { commandIn, commandReply, runCommand } from "../../chat/commands";
 import { draftOf, saveDraft } from "../../chat/drafts";
-import { stop, unfinished } from "../../chat/messages";
 import { selectedModel } from "../../chat/models";
 import { send } from "../../chat/outbox";
+import { t } from "../../core/i18n";
 import { openChatId } from "../../core/router";
 import { codePoints } from "../../core/text";
 import { toast } from "../../core/toasts";
@@ -14,19 +15,12 @@ import { isComposing } from "../keys";
 import { focusComposer, touchOnly } from "../state";
 import { IconButton } from "../widgets/Icon";
 import { CommandReply, useCommandMenu } from "./CommandMenu";
+import { ComposerNotes } from "./ComposerNotes";
 import { asksForKey } from "./Start";
 
 const LONGEST_MESSAGE = 1_000_000;
 
-const runningAnswer = () =>
-  unfinished.value.find(
-    ({ conversation_id, status }) => conversation_id === openChatId.value && status === "streaming",
-  );
-
-function stopAnswer(): void {
-  const answer = runningAnswer();
-  if (answer) stop(answer.id).catch(toast);
-}
+const stopAnswer = () => void stopAnswering().catch(toast);
 
 function stopOnEscape(event: KeyboardEvent): void {
   if (event.key !== "Escape" || event.repeat || isComposing(event)) return;
@@ -44,9 +38,13 @@ function submit(event: Event): void {
   if (command) {
     void runCommand(command);
   } else if (!model) {
-    toast("No model is available to you. Ask an admin to add a provider.");
+    toast(t("No model is available to you. Ask an admin to add a provider."));
   } else if (codePoints(text) > LONGEST_MESSAGE) {
-    toast(`A message can hold at most ${LONGEST_MESSAGE.toLocaleString("en")} characters.`);
+    toast(
+      t("A message can hold at most {count} characters.", {
+        count: LONGEST_MESSAGE.toLocaleString(),
+      }),
+    );
   } else {
     send(text, model.id);
     saveDraft(chat, "");
@@ -60,10 +58,18 @@ function submitOnEnter(event: KeyboardEvent): void {
   if (!touchOnly.matches || event.ctrlKey || event.metaKey) submit(event);
 }
 
+function editOnArrowUp(event: KeyboardEvent): boolean {
+  const isPlain = !(event.shiftKey || event.altKey || event.ctrlKey || event.metaKey);
+  if (event.key !== "ArrowUp" || !isPlain || isComposing(event)) return false;
+  if (draftOf(openChatId.value) || !editLastQuestion()) return false;
+  event.preventDefault();
+  return true;
+}
+
 export function Composer() {
   const chat = openChatId.value;
   const text = draftOf(chat);
-  const running = runningAnswer();
+  const running = runningAnswers().length > 0;
   const box = useRef<HTMLTextAreaElement>(null);
   const inPanel = useContext(InPanel);
   const commands = useCommandMenu(text, (chosen) => saveDraft(chat, chosen));
@@ -86,6 +92,7 @@ export function Composer() {
   return (
     <div class="column">
       <CommandReply />
+      <ComposerNotes />
       <div data-region="input-area">
         <Region name="input-area" />
       </div>
@@ -94,43 +101,45 @@ export function Composer() {
         <textarea
           ref={box}
           id={inPanel ? undefined : "composer"}
-          aria-label="Message"
-          placeholder={running ? "Queue another message…" : "Write a message…"}
+          aria-label={t("Message")}
+          placeholder={running ? t("Queue another message…") : t("Write a message…")}
           rows={1}
           dir="auto"
           value={text}
           onInput={(event) => saveDraft(chat, event.currentTarget.value)}
-          onKeyDown={(event) => commands.onKeyDown(event) || submitOnEnter(event)}
+          onKeyDown={(event) =>
+            commands.onKeyDown(event) || editOnArrowUp(event) || submitOnEnter(event)
+          }
           {...commands.boxProps}
         />
         {running && (
-          <IconButton icon={Square} label="Stop" class="round stop" onClick={stopAnswer} />
+          <IconButton icon={Square} label={t("Stop")} class="round stop" onClick={stopAnswer} />
         )}
         {(!running || text) && (
           <IconButton
             icon={ArrowUp}
-            label="Send"
+            label={t("Send")}
             class="round send"
             disabled={!text.trim()}
             onClick={submit}
           />
         )}
       </form>
-      <Footnote running={!!running} />
+      <Footnote running={running} />
     </div>
   );
 }
 
 function Footnote({ running }: { running: boolean }) {
-  const keys = running ? "Esc stops the answer" : "Enter sends · Shift+Enter adds a line";
+  const keys = running ? t("Esc stops the answer") : t("Enter sends · Shift+Enter adds a line");
   return (
     <p class="footnote">
       <span role="status" class="offline">
-        {connection.value === "lost" && "Reconnecting. What you send is kept until then."}
+        {connection.value === "lost" && t("Reconnecting. What you send is kept until then.")}
       </span>
       {connection.value !== "lost" &&
         (selectedModel.value?.stand_in
-          ? "Loopback is not a language model. It repeats what you write."
+          ? t("Loopback is not a language model. It repeats what you write.")
           : !touchOnly.matches && keys)}
     </p>
   );

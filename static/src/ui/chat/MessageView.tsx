@@ -1,51 +1,58 @@
-import { useSignal } from "@preact/signals";
-import { ChevronRight, Clock, Info } from "lucide";
+import { useComputed } from "@preact/signals";
 import { useContext, useEffect } from "preact/hooks";
-import { connection, events } from "../../bus/socket";
+import { connection } from "../../bus/socket";
+import { editing } from "../../chat/branches";
 import { hasEnded } from "../../chat/merge";
-import { type LiveMessage, stop } from "../../chat/messages";
-import { findModel, selectedModel } from "../../chat/models";
-import { send, sendAgain, takeBack, type Unsent } from "../../chat/outbox";
+import type { LiveMessage } from "../../chat/messages";
+import { selectedModel } from "../../chat/models";
+import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
 import { announceShown } from "../../chat/statements";
-import { toast } from "../../core/toasts";
+import { t } from "../../core/i18n";
 import type { Message, Part } from "../../core/types";
-import { toolsOffered } from "../../extensions/offer";
 import { Markdown } from "../../markdown/Markdown";
 import { Injected, InPanel } from "../extensions/Region";
-import { formatTokens } from "../format";
 import { focusComposer } from "../state";
-import { CopyButton } from "../widgets/CopyButton";
-import { Icon } from "../widgets/Icon";
 import { Problem, RetryButton } from "../widgets/Problem";
+import { Ending, Queued } from "./Ending";
+import { AnswerActions, QuestionActions } from "./MessageActions";
+import { MessageEditor } from "./MessageEditor";
+import { Reasoning } from "./Reasoning";
 import { Sources } from "./Sources";
 import { ToolCall } from "./ToolCall";
 
 interface Props {
   live: LiveMessage;
   last: boolean;
-  queued: boolean;
+  /** Its place among the answers that wait for one above. */
+  queued?: "next" | "later";
+  versions?: string[];
+  isMarked?: boolean;
 }
 
-export function MessageView({ live, last, queued }: Props) {
+export function MessageView({ live, isMarked, ...place }: Props) {
+  const isEditing = useComputed(() => editing.value === live.id).value;
   const message = live.shown.value;
   const inPanel = useContext(InPanel);
-  useEffect(() => (message && !inPanel ? announceShown(message) : undefined), [message?.status]);
+  useEffect(
+    () => (message && !inPanel ? announceShown(message) : undefined),
+    [message?.status, message?.edited_at],
+  );
   if (!message) return null;
   const { id, role, status } = message;
   return (
     <article
       class={`message ${role}`}
-      aria-label={role === "user" ? "You" : "Answer"}
+      aria-label={role === "user" ? t("You") : t("Answer")}
       aria-busy={status === "streaming"}
       data-region="message"
       data-id={id}
       data-status={status}
+      data-marked={isMarked || undefined}
+      tabIndex={isMarked ? -1 : undefined}
     >
-      {role === "user" ? (
-        <Bubble text={message.content} />
-      ) : (
-        <Answer message={message} last={last} queued={queued} />
-      )}
+      {isEditing && <MessageEditor message={message} />}
+      {!isEditing && role === "user" && <Question message={message} versions={place.versions} />}
+      {!isEditing && role !== "user" && <Answer message={message} {...place} />}
       <Injected region="message" messageId={id} />
     </article>
   );
@@ -57,47 +64,59 @@ const Bubble = ({ text }: { text: string }) => (
   </div>
 );
 
+function Question({ message, versions }: { message: Message; versions?: string[] }) {
+  return (
+    <>
+      <Bubble text={message.content} />
+      <QuestionActions message={message} versions={versions} />
+    </>
+  );
+}
+
 export function UnsentView({ entry }: { entry: Unsent }) {
   const edit = () => {
     takeBack(entry);
     focusComposer();
   };
   return (
-    <article class="message user unsent" aria-label="You, not yet sent">
+    <article class="message user unsent" aria-label={t("You, not yet sent")}>
       <Bubble text={entry.content} />
       {!entry.error && connection.value === "lost" && (
-        <p class="hint">Waiting for the connection</p>
+        <p class="hint">{t("Waiting for the connection")}</p>
       )}
-      <Problem text={entry.error && `Not sent. ${entry.error}`}>
+      <Problem text={entry.error && t("Not sent. {error}", { error: entry.error })}>
         <RetryButton onClick={() => sendAgain(entry.id, selectedModel.value?.id ?? entry.model)} />
         <button type="button" class="button small" onClick={edit}>
-          Edit
+          {t("Edit")}
         </button>
       </Problem>
     </article>
   );
 }
 
-function Answer({ message, last, queued }: Omit<Props, "live"> & { message: Message }) {
+function Answer({ message, last, queued, versions }: Omit<Props, "live"> & { message: Message }) {
   const { parts, status } = message;
   const streaming = status === "streaming";
   const latest = parts.at(-1);
   const waiting = !latest || (latest.type === "tool_call" && latest.status === "done");
+  // A continued answer's text grows ahead of the reasoning that came meanwhile.
+  const latestText = parts.findLast(({ type }) => type !== "reasoning");
+  const isGrowing = (part: Part) => streaming && (part === latest || part === latestText);
   return (
     <>
       {parts.map((part, index) => (
-        <PartView key={index} part={part} status={status} growing={streaming && part === latest} />
+        <PartView key={index} part={part} status={status} growing={isGrowing(part)} />
       ))}
       {streaming &&
         waiting &&
         (queued ? (
-          <Queued id={message.id} />
+          <Queued id={message.id} isNext={queued === "next"} />
         ) : (
-          <span class="pulse" role="img" aria-label="Waiting for the model" />
+          <span class="pulse" role="img" aria-label={t("Waiting for the model")} />
         ))}
       <Sources parts={parts} />
       {hasEnded(message) && <Ending message={message} last={last} />}
-      {hasEnded(message) && <Details message={message} />}
+      <AnswerActions message={message} versions={versions} last={last} />
     </>
   );
 }
@@ -115,94 +134,8 @@ function PartView({
     case "text":
       return <Markdown text={part.text} finished={!growing} />;
     case "reasoning":
-      return part.text ? <Reasoning text={part.text} growing={growing} /> : null;
+      return part.text ? <Reasoning part={part} growing={growing} /> : null;
     case "tool_call":
       return <ToolCall call={part} mayDecide={status === "awaiting_approval"} />;
   }
-}
-
-function Reasoning({ text, growing }: { text: string; growing: boolean }) {
-  const open = useSignal(false);
-  const onToggle = (event: Event) => {
-    open.value = (event.currentTarget as HTMLDetailsElement).open;
-  };
-  return (
-    <details class="reasoning" onToggle={onToggle}>
-      <summary>
-        <span class={growing ? "breathing" : ""}>{growing ? "Thinking…" : "Reasoning"}</span>
-        <Icon icon={ChevronRight} class="chevron" />
-      </summary>
-      {open.value && <Markdown text={text} finished={!growing} />}
-    </details>
-  );
-}
-
-function Queued({ id }: { id: string }) {
-  return (
-    <div class="notice">
-      <Icon icon={Clock} />
-      <p>Queued until the answer above ends.</p>
-      <button type="button" class="button small" onClick={() => stop(id).catch(toast)}>
-        Cancel
-      </button>
-    </div>
-  );
-}
-
-function whyItEnded({ status, finish_reason, parts }: Message): string | null {
-  if (status === "stopped") return "You stopped this answer.";
-  if (status === "interrupted") return "This answer was interrupted when the server went down.";
-  if (finish_reason === "length") return "This answer was cut off: the model ran out of room.";
-  if (finish_reason === "content_filter") return "The provider's filter cut this answer short.";
-  return parts.length === 0 ? "The model gave an empty answer." : null;
-}
-
-/** Only the last answer can be retried, since a retry leaves whatever followed on another branch. */
-function Ending({ message, last }: { message: Message; last: boolean }) {
-  const retry = async () => {
-    focusComposer();
-    await toolsOffered();
-    const request = { message_id: message.id, model: selectedModel.value?.id };
-    if (!events.emit("chat.message.retry", request)) toast("The server could not be reached.");
-  };
-  const button = last && <RetryButton onClick={retry} />;
-  if (message.error?.code === "round_limit") return <RoundLimit message={message} last={last} />;
-  if (message.status === "failed") {
-    return <Problem text={message.error?.message ?? "The answer failed."}>{button}</Problem>;
-  }
-  const reason = whyItEnded(message);
-  if (!reason) return null;
-  return (
-    <div class="notice">
-      <Icon icon={Info} />
-      <p>{reason}</p>
-      {button}
-    </div>
-  );
-}
-
-function RoundLimit({ message, last }: { message: Message; last: boolean }) {
-  const goOn = () =>
-    send("Continue.", selectedModel.value?.id ?? message.model ?? "", message.conversation_id);
-  return (
-    <div class="notice">
-      <Icon icon={Info} />
-      <p>{message.error?.message}</p>
-      {last && (
-        <button type="button" class="button small" onClick={goOn}>
-          Continue
-        </button>
-      )}
-    </div>
-  );
-}
-
-function Details({ message: { content, model, usage } }: { message: Message }) {
-  const facts = [findModel(model)?.name ?? model, usage && formatTokens(usage)];
-  return (
-    <div class="message-details">
-      {content && <CopyButton label="Copy answer" text={() => content} />}
-      <span>{facts.filter(Boolean).join(" · ")}</span>
-    </div>
-  );
 }

@@ -1,14 +1,17 @@
 import { ArrowDown } from "lucide";
 import { useLayoutEffect } from "preact/hooks";
-import { unfinished } from "../../chat/messages";
+import { type LiveMessage, unfinished } from "../../chat/messages";
 import { outbox, type Unsent } from "../../chat/outbox";
 import { type Thread, thread } from "../../chat/thread";
+import { t } from "../../core/i18n";
 import { IconButton, Spinner } from "../widgets/Icon";
 import { LoadMore } from "../widgets/LoadMore";
 import { Problem, RetryButton } from "../widgets/Problem";
+import { Comparison } from "./Comparison";
 import { useFollow } from "./follow";
 import { MessageView, UnsentView } from "./MessageView";
 import { Start } from "./Start";
+import { focusSwitcher } from "./Versions";
 
 export function Transcript() {
   const open = thread.value;
@@ -19,59 +22,105 @@ export function Transcript() {
 }
 
 function Messages({ open, unsent }: { open: Thread | null; unsent: Unsent[] }) {
-  const messages = open?.messages.value ?? [];
-  const cursor = open?.olderCursor.value;
-  const { following, follow, scrollerProps } = useFollow(messages[0]?.id);
+  const [older, newer] = [open?.olderCursor.value, open?.newerCursor.value];
+  const { following, follow, reveal, scrollerProps } = useFollow(
+    open?.messages.value[0]?.id,
+    !newer,
+  );
+  const jumpToEnd = async () => {
+    if (newer) await open?.refresh();
+    follow();
+  };
   const newestUnsent = unsent.at(-1)?.id;
   useLayoutEffect(() => {
-    if (newestUnsent) follow();
+    if (newestUnsent) void jumpToEnd();
   }, [newestUnsent]);
 
-  const streaming = unfinished.value.filter(
-    ({ conversation_id, status }) => conversation_id === open?.id && status === "streaming",
-  );
-  const queued = streaming.slice(1).map(({ id }) => id);
+  const target = open?.target.value;
+  useLayoutEffect(() => {
+    const element = target && scrollerProps.ref.current?.querySelector(`[data-id="${target.id}"]`);
+    if (!(element instanceof HTMLElement)) return;
+    const switcher = !target?.isLinked && element.querySelector<HTMLElement>(".versions");
+    reveal(switcher || element, target?.isLinked ? "start" : "nearest");
+    if (switcher) focusSwitcher(switcher);
+    else if (target?.isLinked) element.focus({ preventScroll: true });
+  }, [target]);
+
   return (
     <>
       <div class="scroller transcript" {...scrollerProps}>
-        <section class="column" aria-label="Conversation">
-          {open && cursor && (
-            <LoadMore label="Show earlier" cursor={cursor} load={() => open.loadOlder()} />
+        <section class="column" aria-label={t("Conversation")}>
+          {open && older && (
+            <LoadMore label={t("Show earlier")} cursor={older} load={() => open.loadOlder()} />
           )}
-          {messages.map((live) => (
-            <MessageView
-              key={live.id}
-              live={live}
-              last={live === messages.at(-1)}
-              queued={queued.includes(live.id)}
-            />
-          ))}
+          {open && <Branch open={open} />}
+          {open && newer && (
+            <LoadMore label={t("Show later")} cursor={newer} load={() => open.loadNewer()} />
+          )}
           {open && <LoadState open={open} />}
           {unsent.map((entry) => (
             <UnsentView key={entry.id} entry={entry} />
           ))}
         </section>
       </div>
-      {!following.value && (
-        <IconButton icon={ArrowDown} label="Jump to the end" class="round jump" onClick={follow} />
+      {(!following.value || newer) && (
+        <IconButton
+          icon={ArrowDown}
+          label={t("Jump to the end")}
+          class="round jump"
+          onClick={jumpToEnd}
+        />
       )}
     </>
   );
 }
 
+function Branch({ open }: { open: Thread }) {
+  const messages = open.messages.value;
+  const last = open.newerCursor.value ? undefined : messages.at(-1);
+  const target = open.target.value;
+  const streaming = unfinished.value.filter(({ status }) => status === "streaming");
+  const isStreaming = (live?: LiveMessage) => streaming.some(({ id }) => id === live?.id);
+  const placeInQueue = (index: number) => {
+    if (!isStreaming(messages[index]) || !isStreaming(messages[index - 2])) return undefined;
+    return isStreaming(messages[index - 4]) ? "later" : "next";
+  };
+  const compared = open.compared.value;
+  return messages.map((live, index) =>
+    live === last && compared.length > 1 && !placeInQueue(index) ? (
+      <Comparison key="compared" answers={compared} chosen={live} />
+    ) : (
+      <MessageView
+        key={live.id}
+        live={live}
+        last={live === last}
+        queued={placeInQueue(index)}
+        versions={open.versions.value[live.id]}
+        isMarked={target?.isLinked && target.id === live.id}
+      />
+    ),
+  );
+}
+
 function LoadState({ open }: { open: Thread }) {
   const [state, error] = [open.state.value, open.error.value];
-  if (state === "missing") return <Problem text="This chat does not exist, or has been deleted." />;
+  if (state === "missing") {
+    return <Problem text={t("This chat does not exist, or has been deleted.")} />;
+  }
   if (state === "loading") {
     return (
       <div class="loading">
-        <Spinner label="Loading" />
+        <Spinner label={t("Loading")} />
       </div>
     );
   }
-  const what = state === "ready" ? "brought up to date" : "loaded";
+  if (!error) return null;
+  const text =
+    state === "ready"
+      ? t("This chat could not be brought up to date. {error}", { error })
+      : t("This chat could not be loaded. {error}", { error });
   return (
-    <Problem text={error && `This chat could not be ${what}. ${error}`}>
+    <Problem text={text}>
       <RetryButton onClick={() => open.refresh()} />
     </Problem>
   );

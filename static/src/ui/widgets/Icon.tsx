@@ -15,6 +15,8 @@ interface IconButtonProps {
   onClick(event: MouseEvent): void;
   class?: string;
   disabled?: boolean;
+  "aria-expanded"?: boolean;
+  "aria-pressed"?: boolean;
 }
 
 export function IconButton({ icon, label, class: extra = "", ...rest }: IconButtonProps) {

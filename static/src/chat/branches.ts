@@ -1,0 +1,79 @@
+/** Going to a message, and making other versions of one. */
+
+import { signal } from "@preact/signals";
+import { events } from "../bus/socket";
+import { api } from "../core/api";
+import { t } from "../core/i18n";
+import { chatUrl, navigate, openChatId, openMode } from "../core/router";
+import type { Conversation, Message } from "../core/types";
+import { toolsOffered } from "../extensions/offer";
+import { addToDraft } from "./drafts";
+import { stop, track, unfinished } from "./messages";
+import { findModel, selectModel } from "./models";
+import { thread } from "./thread";
+
+/** The message whose editor is open. */
+export const editing = signal<string | null>(null);
+
+/** Opens the chat on that message's branch, scrolls to the message and marks it. */
+export async function showMessage(conversationId: string, messageId: string): Promise<void> {
+  navigate(conversationId);
+  history.replaceState(null, "", `${chatUrl(conversationId, openMode.peek())}#${messageId}`);
+  await thread.peek()?.show(messageId);
+}
+
+/** Over the socket, so that this tab is the one to run the turn's tools. */
+async function startTurn(event: string, request: object): Promise<void> {
+  await toolsOffered();
+  if (!events.emit(event, request)) throw new Error(t("The server could not be reached."));
+}
+
+export const regenerate = ({ id }: Message, model?: string, instruction?: string) =>
+  startTurn("chat.message.retry", { message_id: id, model, instruction });
+
+export const continueAnswer = ({ id }: Message) =>
+  startTurn("chat.message.continue", { message_id: id });
+
+export async function editAnswer({ id }: Message, content: string, as_copy: boolean) {
+  const edited = await api<Message>("POST", `/messages/${id}/edit`, { content, as_copy });
+  if (as_copy) await thread.peek()?.switchTo(edited.id);
+  else track(edited);
+}
+
+export async function fork(messageId: string): Promise<void> {
+  navigate((await api<Conversation>("POST", `/messages/${messageId}/fork`)).id);
+}
+
+/** Of several answers side by side, this one and its model are kept for what follows. */
+export async function goOnWith({ id, model, routing }: Message): Promise<void> {
+  await thread.peek()?.switchTo(id);
+  const asked = findModel(routing.persona ?? routing.in_place_of ?? model);
+  if (asked) selectModel(asked.id);
+}
+
+/** What is being written in the open chat: one answer, or several side by side. */
+export function runningAnswers(): Message[] {
+  const streaming = unfinished.value.filter(
+    ({ conversation_id, status }) => conversation_id === openChatId.value && status === "streaming",
+  );
+  const shown = thread.value?.messages.value ?? [];
+  const first = streaming.find(({ id }) => shown.some((live) => live.id === id)) ?? streaming[0];
+  return streaming.filter(({ parent_id }) => parent_id === first?.parent_id);
+}
+
+export const stopAnswering = () => Promise.all(runningAnswers().map(({ id }) => stop(id)));
+
+/** Takes a queued message back, to the composer if it is to be changed. */
+export async function withdraw(answerId: string, { toEdit }: { toEdit: boolean }): Promise<void> {
+  const question = await api<Message>("POST", `/messages/${answerId}/withdraw`);
+  if (toEdit) addToDraft(question.conversation_id, question.content);
+}
+
+/** False if there is no question to edit. */
+export function editLastQuestion(): boolean {
+  const open = thread.peek();
+  const last = open?.messages.peek().findLast(({ shown }) => shown.peek()?.role === "user");
+  if (!last || open?.newerCursor.peek()) return false;
+  editing.value = last.id;
+  return true;
+}

@@ -1,0 +1,76 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { editAnswer, editing } from "../../chat/branches";
+import { editOf, saveEdit } from "../../chat/drafts";
+import { selectedModel } from "../../chat/models";
+import { resend } from "../../chat/outbox";
+import { t } from "../../core/i18n";
+import type { Message } from "../../core/types";
+import { isComposing } from "../keys";
+import { focusComposer, touchOnly } from "../state";
+import { useAction } from "../widgets/actions";
+import { Problem } from "../widgets/Problem";
+
+export function MessageEditor({ message }: { message: Message }) {
+  const isQuestion = message.role === "user";
+  const text = editOf(message.id) ?? message.content;
+  const box = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => {
+    box.current?.focus({ preventScroll: true });
+    box.current?.setSelectionRange(text.length, text.length);
+    box.current?.form?.scrollIntoView({ block: "nearest" });
+  }, []);
+
+  const close = () => {
+    saveEdit(message.id, null);
+    editing.value = null;
+    focusComposer();
+  };
+  const store = async (asCopy: boolean) => {
+    if (!text.trim()) throw new Error(t("A message cannot be empty."));
+    const model = selectedModel.value;
+    if (!isQuestion) await editAnswer(message, text, asCopy);
+    else if (model) resend(message, text, model.id);
+    else throw new Error(t("No model is available to you. Ask an admin to add a provider."));
+    close();
+  };
+  const save = useAction(() => store(false));
+  const saveCopy = useAction(() => store(true));
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (isComposing(event)) return;
+    if (event.key === "Escape") close();
+    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) void save.run(event);
+    else return;
+    // Elsewhere, Esc stops the answer.
+    event.stopPropagation();
+  };
+  const keys = isQuestion
+    ? t("Ctrl+Enter sends · Esc cancels")
+    : t("Ctrl+Enter saves · Esc cancels");
+  return (
+    <form class="message-editor" onSubmit={save.run} onKeyDown={onKeyDown}>
+      <textarea
+        ref={box}
+        aria-label={isQuestion ? t("Edit your message") : t("Edit the answer")}
+        rows={Math.min(text.split("\n").length + 1, 16)}
+        dir="auto"
+        value={text}
+        onInput={(event) => saveEdit(message.id, event.currentTarget.value)}
+      />
+      <Problem text={save.error ?? saveCopy.error} />
+      <div class="buttons">
+        {!touchOnly.matches && <span class="hint">{keys}</span>}
+        <button type="button" class="button small" onClick={close}>
+          {t("Cancel")}
+        </button>
+        {!isQuestion && (
+          <button type="button" class="button small" onClick={saveCopy.run}>
+            {t("Save as a copy")}
+          </button>
+        )}
+        <button type="submit" class="button small primary">
+          {isQuestion ? t("Send again") : t("Save")}
+        </button>
+      </div>
+    </form>
+  );
+}
