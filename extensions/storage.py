@@ -61,8 +61,12 @@ def sum_of(stored: Any, amount: float) -> float:
     return total
 
 
-@transaction.atomic
 def change(user: User, extension_id: str, changes: dict[str, Any]) -> None:
+    change_for(user, _values_of(user, extension_id)[0], changes)
+
+
+@transaction.atomic
+def change_for(user: User, extension: Extension, changes: dict[str, Any]) -> None:
     """All or none. A null removes its key."""
     if not all(0 < len(key) <= MAX_KEY_LENGTH for key in changes):
         raise Invalid(f"A key has 1 to {MAX_KEY_LENGTH} characters.")
@@ -70,7 +74,7 @@ def change(user: User, extension_id: str, changes: dict[str, Any]) -> None:
     if len(changes) > 2 * MAX_KEYS:
         raise too_much
     personal.lock(user)
-    extension, values = _values_of(user, extension_id)
+    values = StoredValue.objects.filter(user=user, extension=extension)
     values.filter(key__in=changes).delete()
     texts = {key: jsonio.dumps(value) for key, value in changes.items() if value is not None}
     sizes = {key: len(text.encode()) for key, text in texts.items()}

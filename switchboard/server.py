@@ -24,6 +24,7 @@ from twisted.python.failure import Failure  # noqa: E402
 
 from chat import temporary  # noqa: E402
 from chat.files import sweeping  # noqa: E402
+from chat.importers import supervisor as imports  # noqa: E402
 from chat.providers import catalog, keys  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
 from chat.usage import meter  # noqa: E402
@@ -84,6 +85,13 @@ class BoundedRequest(http_protocol.WebRequest):
         self.setHeader(b"content-type", b"application/json")
         self.write(jsonio.dumps({"error": error.body()}).encode())
         return self.finish()
+
+    def handle_exception(self, exception: BaseException) -> None:
+        # daphne would try to start a second response, and leave this one hanging.
+        if self._response_started and self.transport:
+            self.transport.abortConnection()
+        else:
+            super().handle_exception(exception)
 
 
 class BoundedSocket(ws_protocol.WebSocketProtocol):
@@ -190,6 +198,7 @@ def _start_duties(others: Sequence[Duty]) -> None:
             live.beat,
             temporary.beat,
             sweeping.beat,
+            imports.beat,
             config.beat,
             keys.beat,
             meter.beat,

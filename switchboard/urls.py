@@ -11,6 +11,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("chat.api.conversations")),
     path("", include("chat.api.files")),
     path("", include("chat.api.models")),
+    path("", include("chat.api.data")),
     path("", include("chat.api.providers")),
     path("", include("chat.api.keys")),
     path("", include("chat.api.personas")),

@@ -68,7 +68,7 @@ def _messages(conversation: Conversation) -> Iterator[str]:
         for row in page:
             position = row.pop("position")
             row["cost"] = None if row["cost"] is None else f"{row['cost']:f}"
-            if seal := seal_of(row["parts"]):
+            if seal := seal_of(row["parts"], row["role"]):
                 row["seal"] = seal
             yield jsonio.dumps(row)
         if len(page) < MESSAGES_AT_ONCE:

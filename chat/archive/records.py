@@ -5,14 +5,16 @@ A field is named after its column. A test fails for a column that is neither her
 
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
+from chat.api.shapes import Routing
 from chat.models import Role, Status
-from chat.parts import Part, Reasoning, ToolCall
+from chat.parts import Part, Reasoning, Text, ToolCall
 from chat.providers.parameters import Parameters
 from switchboard.core import jsonio
 
@@ -23,6 +25,10 @@ ACCOUNT_FORMAT = "switchboard.account"
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Tokens = Annotated[int, Field(ge=0, lt=2**63)]
 StoredParameters = Annotated[dict[str, Any], AfterValidator(lambda given: Parameters(**given).as_stored())]
+StoredRouting = Annotated[
+    dict[str, Any],
+    AfterValidator(lambda given: Routing(**given).model_dump(exclude_unset=True) if given else {}),
+]
 
 
 class FileRecord(BaseModel):
@@ -48,6 +54,8 @@ class MessageRecord(BaseModel):
     finish_reason: str = Field("", max_length=20)
     revision: Count = 0
     instruction: str = ""
+    revises_id: UUID | None = None
+    routing: StoredRouting = {}
     comparison_id: UUID | None = None
     edited_at: AwareDatetime | None = None
     chosen_at: AwareDatetime | None = None
@@ -76,6 +84,10 @@ class ConversationRecord(BaseModel):
     messages: list[MessageRecord]
     files: list[FileRecord] = []
 
+    @cached_property
+    def files_by_id(self) -> dict[str, FileRecord]:
+        return {str(file.id): file for file in self.files}
+
 
 class FolderRecord(BaseModel):
     id: UUID
@@ -85,21 +97,35 @@ class FolderRecord(BaseModel):
     created_at: AwareDatetime
 
 
+class PersonaRecord(BaseModel):
+    id: UUID
+    slug: str
+    name: str = Field(max_length=100)
+    description: str = Field("", max_length=300)
+    system_prompt: str = ""
+    model: str = Field(max_length=500)
+    parameters: StoredParameters = {}
+    tools: list[str] | None = None
+    created_at: AwareDatetime
+
+
 def columns_of(record: type[BaseModel]) -> list[str]:
     return [name for name in record.model_fields if name not in ("messages", "files", "seal")]
 
 
-def without_trust(part: Part) -> Part:
-    """The part without what would pass hooks unseen: a provider's blocks, and the marks of having passed."""
+def without_trust(part: Part, role: str) -> Part:
+    """The part without what would pass hooks unseen: a provider's blocks, and any claim to have passed."""
     if isinstance(part, Reasoning | ToolCall) and part.replay:
         part = replace(part, replay=None)
     if not isinstance(part, Reasoning) and part.screening and part.screening["edited_by"]:
         part = replace(part, screening={**part.screening, "edited_by": []})
+    if isinstance(part, Text) and role == Role.ASSISTANT and not part.is_edited:
+        part = replace(part, is_edited=True)
     return part
 
 
-def seal_of(parts: list[Part]) -> str | None:
+def seal_of(parts: list[Part], role: str) -> str | None:
     """Shows that this server wrote these parts, if they hold anything that it would have to trust."""
-    if all(without_trust(part) is part for part in parts):
+    if all(without_trust(part, role) is part for part in parts):
         return None
     return salted_hmac("chat.archive.seal", jsonio.dumps(parts), algorithm="sha256").hexdigest()

@@ -2,6 +2,7 @@ from chat.models.budgets import Budget, Hold, Period, Tally, Unit
 from chat.models.conversations import Conversation
 from chat.models.files import File, FileUse
 from chat.models.folders import Folder
+from chat.models.imports import Import
 from chat.models.keys import KeyState, ProviderKey, Setback
 from chat.models.messages import Message, Role, Status
 from chat.models.personas import Persona
@@ -17,6 +18,7 @@ __all__ = [
     "FileUse",
     "Folder",
     "Hold",
+    "Import",
     "KeyState",
     "Message",
     "Period",

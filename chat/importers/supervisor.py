@@ -1,0 +1,58 @@
+"""The server's part in imports: it keeps a worker running while any wait, and clears up after them."""
+
+import subprocess
+import threading
+import time
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from chat.models import Import
+from switchboard.core import children, db
+
+ABANDONED_AFTER = timedelta(days=1)
+IDLE_SECONDS = 60
+RESTART_SECONDS = 1
+
+_lock = threading.Lock()
+_worker: subprocess.Popen[bytes] | None = None
+_next_look = 0.0
+
+
+def due() -> QuerySet[Import]:
+    """One that is running is due too, if its worker has gone."""
+    return Import.objects.filter(status__in=[Import.Status.WAITING, Import.Status.RUNNING])
+
+
+def ensure_worker() -> None:
+    global _worker, _next_look
+    with _lock:
+        is_busy = _worker is not None and _worker.poll() is None
+        if not is_busy and (is_busy := due().exists()):
+            # It ends when this pipe closes, and so never outlives the server.
+            _worker = subprocess.Popen(children.command_line("run_imports"), stdin=subprocess.PIPE)
+        _next_look = time.monotonic() + (RESTART_SECONDS if is_busy else IDLE_SECONDS)
+
+
+async def beat() -> None:
+    if time.monotonic() >= _next_look:
+        await db.read(ensure_worker)
+        if await db.read(_abandoned().exists):
+            await db.write(lambda: _abandoned().delete())
+        await db.read(_remove_stray_uploads)
+
+
+def _abandoned() -> QuerySet[Import]:
+    return Import.objects.filter(
+        status=Import.Status.UPLOADING, updated_at__lt=timezone.now() - ABANDONED_AFTER
+    )
+
+
+def _remove_stray_uploads() -> None:
+    """Such as a piece that arrived just as its import was cancelled."""
+    if paths := list((settings.DATA_DIR / "imports").glob("*")):
+        ended = [Import.Status.DONE, Import.Status.FAILED]
+        for path in set(paths) - {job.path for job in Import.objects.exclude(status__in=ended).only("pk")}:
+            path.unlink(missing_ok=True)
