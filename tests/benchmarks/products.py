@@ -23,6 +23,7 @@ class Running:
     first_start_s: float
     # Each takes an HTTP session and returns an `ask`, or a coroutine that does.
     doors: dict = field(default_factory=dict)
+    server: Server | None = None
 
 
 def answers(url):
@@ -58,7 +59,7 @@ def switchboard(users):
         try:
             url = server.start().url
             eventually(lambda: answers(f"{url}/healthz"))
-            running = Running(server.process.pid, time.monotonic() - started)
+            running = Running(server.process.pid, time.monotonic() - started, server=server)
             server.run(
                 "add_provider",
                 "bench",
