@@ -22,10 +22,10 @@ async def beat() -> None:
     global _due_at
     if time.monotonic() >= _due_at:
         _due_at = time.monotonic() + EVERY_SECONDS
-        spawn(_sweep())
+        spawn(sweep())
 
 
-async def _sweep() -> None:
+async def sweep() -> None:
     unsent = File.objects.filter(uses=None, created_at__lt=timezone.now() - UNSENT_FOR)
     while ids := await db.read(lambda: list(unsent.values_list("pk", flat=True)[:BATCH])):
         await db.write(unsent.filter(pk__in=ids).delete)

@@ -150,7 +150,7 @@ def _word_blocks(source: BinaryIO) -> Iterator[str]:
 
 
 def _sheet_lines(source: BinaryIO) -> Iterator[str]:
-    from python_calamine import CalamineWorkbook, PasswordError
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     source.seek(0)
     try:
@@ -158,7 +158,10 @@ def _sheet_lines(source: BinaryIO) -> Iterator[str]:
     except PasswordError:
         raise Refused("encrypted") from None
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        try:
+            sheet = workbook.get_sheet_by_name(name)
+        except CalamineError as error:
+            raise Refused("memory" if "Cell limit" in str(error) else "damaged") from None
         if sheet.start is None:
             continue
         yield f"\n[Sheet: {name}]\n"
