@@ -28,6 +28,7 @@ def is_listed(user, model_id):
 
 def form_of(model, **changes):
     fields = {"name": model.provider["name"], "kind": "openai", "base_url": model.url, "is_enabled": "on"}
+    fields |= {"keys-TOTAL_FORMS": "0", "keys-INITIAL_FORMS": "0"}
     return {name: value for name, value in (fields | changes).items() if value}
 
 
@@ -56,6 +57,14 @@ def test_a_key_can_be_replaced_but_not_sent_elsewhere(browser, user, model, upst
     assert browser.post(page, data=form_of(model, named_models="extra")).is_redirect
     model.script(says("Hi"))
     assert ok(send(user, model.id.replace("scripted", "extra")))["content"] == "Hi"
+
+
+def test_a_further_key_joins_the_pool_once_it_is_accepted(browser, model):
+    page = f"{PROVIDERS}{model.provider['id']}/change/"
+    assert "did not accept" in browser.post(page, data=form_of(model, further_key="sk-second")).text
+    model.key = None
+    assert browser.post(page, data=form_of(model, further_key="sk-second")).is_redirect
+    assert Provider.objects.get(pk=model.provider["id"]).keys.count() == 2
 
 
 def test_a_provider_that_is_down_can_be_disabled(browser, user, model):
@@ -87,7 +96,9 @@ def test_a_hidden_model_is_refused_at_every_door(browser, user, model, is_loopba
 
 
 def test_a_model_can_be_named_by_hand_and_have_its_tools_off(browser, admin, model):
-    assert browser.post(f"{MODELS}add/", data={"provider": model.provider["id"], "name": "extra"}).is_redirect
+    form = {"provider": model.provider["id"], "name": "extra"}
+    no_fallbacks = {"fallbacks-TOTAL_FORMS": 0, "fallbacks-INITIAL_FORMS": 0}
+    assert browser.post(f"{MODELS}add/", data=form | no_fallbacks).is_redirect
     ok(admin.post(f"admin/providers/{model.provider['id']}/refresh"))
     models = {each["id"]: each for each in ok(admin.get("models"))["results"]}
     assert models[f"{model.provider['name']}/extra"]["capabilities"]["tools"] is False
