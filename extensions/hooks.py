@@ -145,7 +145,7 @@ class Chain:
             if not isinstance(verdict, Rejection):
                 return changes_in(verdict, self.event, data)
         except ExtensionFault as fault:
-            faults.report(hook.installed, self.user_id, f"{self.event}: {fault}")
+            faults.report(hook.installed, self.user_id, self.event, fault, data.get("content"))
             raise HookFailed(
                 f"The extension {manifest.name} ({manifest.id}) failed while checking {what}, so it was "
                 "blocked. An admin can see why.",
@@ -158,7 +158,7 @@ class Chain:
         try:
             await self._call(hook, data)
         except ExtensionFault as fault:
-            faults.report(hook.installed, self.user_id, f"{self.event}: {fault}")
+            faults.report(hook.installed, self.user_id, self.event, fault, data.get("content"))
         finally:
             _waiting_notices[hook.installed.extension.pk] -= 1
 

@@ -4,21 +4,24 @@ import subprocess
 import threading
 import time
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from chat.models import Import
-from switchboard.core import children, db
+from switchboard.core import bus, children, db
 
 ABANDONED_AFTER = timedelta(days=1)
 IDLE_SECONDS = 60
-RESTART_SECONDS = 1
+BUSY_SECONDS = 0.5
 
 _lock = threading.Lock()
 _worker: subprocess.Popen[bytes] | None = None
 _next_look = 0.0
+# The users of the imports whose end has yet to be announced.
+_followed: dict[UUID, UUID] = {}
 
 
 def due() -> QuerySet[Import]:
@@ -29,19 +32,27 @@ def due() -> QuerySet[Import]:
 def ensure_worker() -> None:
     global _worker, _next_look
     with _lock:
+        _followed.update(due().values_list("pk", "user"))
         is_busy = _worker is not None and _worker.poll() is None
         if not is_busy and (is_busy := due().exists()):
             # It ends when this pipe closes, and so never outlives the server.
             _worker = subprocess.Popen(children.command_line("run_imports"), stdin=subprocess.PIPE)
-        _next_look = time.monotonic() + (RESTART_SECONDS if is_busy else IDLE_SECONDS)
+        _next_look = time.monotonic() + (BUSY_SECONDS if is_busy else IDLE_SECONDS)
 
 
 async def beat() -> None:
     if time.monotonic() >= _next_look:
         await db.read(ensure_worker)
+        for user_id in await db.read(_users_of_ended):
+            await bus.publish(bus.user_topic(user_id), bus.event("chat.conversation.imported", {}))
         if await db.read(_abandoned().exists):
             await db.write(lambda: _abandoned().delete())
         await db.read(_remove_stray_uploads)
+
+
+def _users_of_ended() -> set[UUID]:
+    with _lock:
+        return {_followed.pop(ended) for ended in _followed.keys() - set(due().values_list("pk", flat=True))}
 
 
 def _abandoned() -> QuerySet[Import]:

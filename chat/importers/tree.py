@@ -134,7 +134,7 @@ class Tree:
         return UUID(bytes=self._prefix + self._id_of(f"message {key}").bytes[6:])
 
     def _shown(self, start: datetime) -> tuple[dict[str, list[Node]], dict[str, str]]:
-        """The nodes to keep by their nearest kept ancestor, oldest first, and each node's nearest kept one."""
+        """The kept nodes by their kept parent, oldest first, and for each node the nearest kept one."""
         below = defaultdict(list)
         for node in self._nodes.values():
             below[node.parent if node.parent in self._nodes else ""].append(node)

@@ -27,7 +27,7 @@ def confirm_identity(request: HttpRequest, user: User, password: str) -> None:
 
 
 def delete_account(user: User) -> None:
-    """It is deactivated first, so one that a crash leaves half deleted is closed, and can be deleted again."""
+    """It is deactivated first, so one that a crash leaves half deleted is at least closed."""
     db.write_and_wait(_deactivate, user)
     account_closing.send(User, user_id=user.pk)
     db.write_and_wait(lambda: User.objects.filter(pk=user.pk).delete())

@@ -77,12 +77,12 @@ class SidecarTool:
         try:
             return await self._call(await Line.open(self.installed, invocation.user_id), invocation)
         except ExtensionFault as fault:
-            faults.report(self.installed, invocation.user_id, f"{name}: {fault}")
+            faults.report(self.installed, invocation.user_id, name, fault, invocation.args)
             raise ToolError(f"The tool's sidecar failed. {fault} The tool may still have run.") from None
         except asyncio.CancelledError:
             # The router's time limit and a user's Stop look alike here.
             if time.monotonic() - started > (limit := self.declaration.timeout) * 0.95:
-                faults.report(self.installed, invocation.user_id, f"{name}: No result within {limit:g} s.")
+                faults.report(self.installed, invocation.user_id, name, f"No result within {limit:g} s.")
             raise
 
     async def _call(self, line: Line, invocation: Invocation) -> Output:

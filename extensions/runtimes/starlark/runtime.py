@@ -42,7 +42,7 @@ class StarlarkTool:
                 Lane.TOOL, context, await context.request(function, invocation.args, None, seconds)
             )
         except ExtensionFault as fault:
-            faults.report(self.installed, invocation.user_id, f"{self.declaration.name}: {fault}")
+            faults.report(self.installed, invocation.user_id, self.declaration.name, fault, invocation.args)
             raise ToolError(str(fault)) from None
         if isinstance(result, Rejection):
             raise ToolError(result.reason)

@@ -20,14 +20,14 @@ export function goToSignIn(): void {
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 export async function api<T = void>(method: Method, path: string, body?: object): Promise<T> {
-  const isForm = body instanceof FormData;
+  const isRaw = body instanceof FormData || body instanceof Blob;
   const response = await fetch(`${boot.base}/api/v1${path}`, {
     method,
     headers: {
       "X-CSRFToken": boot.csrf_token,
-      ...(isForm ? {} : { "Content-Type": "application/json" }),
+      ...(isRaw ? {} : { "Content-Type": "application/json" }),
     },
-    body: isForm ? body : body && JSON.stringify(body),
+    body: isRaw ? body : body && JSON.stringify(body),
     cache: "no-store",
   }).catch(() => {
     throw new ApiError("The server could not be reached.", 0);

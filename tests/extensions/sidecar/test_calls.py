@@ -92,7 +92,9 @@ def test_each_misbehaviour_is_a_tool_error_and_a_fault(server, user, model, pupp
     for args, cause in cases:
         call = use(user, model, "act", **args)
         assert (call["is_error"], cause in call["result"]) == (True, True), call["result"]
-        eventually(lambda cause=cause: any(cause in fault for fault in faults_of(extension_id)))
+        # The admin is not shown what the call's arguments said.
+        told = cause.replace("Disk full", "… …")
+        eventually(lambda told=told: any(told in fault for fault in faults_of(extension_id)))
 
     assert psutil.Process(server.process.pid).memory_info().rss - memory_before < 100 << 20
     assert echo(user, model)["pid"] == pid

@@ -1,7 +1,9 @@
 import type { FunctionComponent } from "preact";
 import { boot } from "../../core/boot";
+import { t } from "../../core/i18n";
 import { type SettingsTab, settingsTab } from "../state";
 import { Dialog } from "../widgets/Modal";
+import { YourData } from "./data/YourData";
 import { Extensions } from "./extensions/Extensions";
 import { General } from "./General";
 import { Providers } from "./providers/Providers";
@@ -11,6 +13,7 @@ const TABS: { id: SettingsTab; label: string; Panel: FunctionComponent; admins?:
   { id: "general", label: "General", Panel: General },
   { id: "extensions", label: "Extensions", Panel: Extensions },
   { id: "tokens", label: "API tokens", Panel: Tokens },
+  { id: "data", label: t("Your data"), Panel: YourData },
   { id: "providers", label: "Providers", Panel: Providers, admins: true },
 ];
 

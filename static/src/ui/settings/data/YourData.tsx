@@ -1,0 +1,103 @@
+import { useSignal } from "@preact/signals";
+import { Download, Upload } from "lucide";
+import { useEffect } from "preact/hooks";
+import {
+  hasEnded,
+  importFiles,
+  imports,
+  reloadImports,
+  uploadProblems,
+} from "../../../chat/imports";
+import { boot } from "../../../core/boot";
+import { t } from "../../../core/i18n";
+import { useAction } from "../../widgets/actions";
+import { Icon } from "../../widgets/Icon";
+import { Problem, RetryButton } from "../../widgets/Problem";
+import { DeleteAccount } from "./DeleteAccount";
+import { ImportRow } from "./ImportRow";
+
+const POLL_MS = 700;
+
+export function YourData() {
+  const isLeaving = useSignal(false);
+  const ask = (on: boolean) => () => {
+    isLeaving.value = on;
+  };
+  return (
+    <>
+      <Importing />
+      <h3>{t("Download your data")}</h3>
+      <p class="hint">
+        {t(
+          "One ZIP with your chats, files, folders, personas and extension data, and no password or key. You can import it here or on another server.",
+        )}
+      </p>
+      <div class="buttons leading">
+        <a class="button" href={`${boot.base}/api/v1/me/archive`} download>
+          <Icon icon={Download} />
+          {t("Download everything")}
+        </a>
+      </div>
+      <h3>{t("Delete your account")}</h3>
+      <p class="hint">{t("This deletes all your data from the server, for good.")}</p>
+      <div class="buttons leading">
+        <button type="button" class="button" onClick={ask(true)}>
+          {t("Delete account…")}
+        </button>
+      </div>
+      {isLeaving.value && <DeleteAccount onClose={ask(false)} />}
+    </>
+  );
+}
+
+function Importing() {
+  const refresh = useAction(reloadImports);
+  const isBusy = !imports.value.every(hasEnded);
+  useEffect(() => {
+    void refresh.run();
+    const timer = isBusy ? setInterval(() => refresh.run(), POLL_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [isBusy]);
+  const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
+    importFiles([...(input.files ?? [])]);
+    input.value = "";
+  };
+  // Stopped here, or the chat behind the dialog would take the file as an attachment.
+  const takeOver = (event: DragEvent) => {
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.type === "drop") importFiles([...(event.dataTransfer?.files ?? [])]);
+  };
+  return (
+    <>
+      <h3>{t("Import chats")}</h3>
+      <p class="hint">
+        {t(
+          "Bring the ZIP or JSON export of ChatGPT, Claude, Open WebUI, LibreChat or Switchboard. Importing again adds only what is new.",
+        )}
+      </p>
+      <label class="button choose-export" onDragOver={takeOver} onDrop={takeOver}>
+        <Icon icon={Upload} />
+        {t("Choose an export")}
+        <input
+          type="file"
+          multiple
+          accept=".zip,.json,.jsonl,.ndjson"
+          class="visually-hidden"
+          onChange={choose}
+        />
+      </label>
+      {uploadProblems.value.map((text) => (
+        <Problem key={text} text={text} />
+      ))}
+      <Problem text={refresh.error}>
+        <RetryButton onClick={refresh.run} />
+      </Problem>
+      <ul class="rows imports" aria-label={t("Imports")}>
+        {imports.value.map((job) => (
+          <ImportRow key={job.id} job={job} />
+        ))}
+      </ul>
+    </>
+  );
+}
