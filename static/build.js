@@ -98,7 +98,12 @@ for (const { path, contents } of onDemand) add(basename(path), contents);
 
 const lazyAssets = Object.entries(manifest).filter(([name]) => /\.(js|css)$/.test(name));
 const page = await bundle(
-  ["static/src/app.tsx", "static/src/styles/app.css", "static/src/icon.svg"],
+  [
+    "static/src/app.tsx",
+    "static/src/sharing/shared.tsx",
+    "static/src/styles/app.css",
+    "static/src/icon.svg",
+  ],
   {
     define: {
       LAZY_ASSETS: JSON.stringify(Object.fromEntries(lazyAssets)),

@@ -7,6 +7,7 @@ import { t } from "../core/i18n";
 import { chatUrl, navigate, openChatId, openMode } from "../core/router";
 import type { Conversation, Message } from "../core/types";
 import { toolsOffered } from "../extensions/offer";
+import { filesOf, trayOf } from "../files/trays";
 import { addToDraft } from "./drafts";
 import { stop, track, unfinished } from "./messages";
 import { findModel, selectModel } from "./models";
@@ -66,7 +67,9 @@ export const stopAnswering = () => Promise.all(runningAnswers().map(({ id }) => 
 /** Takes a queued message back, to the composer if it is to be changed. */
 export async function withdraw(answerId: string, { toEdit }: { toEdit: boolean }): Promise<void> {
   const question = await api<Message>("POST", `/messages/${answerId}/withdraw`);
-  if (toEdit) addToDraft(question.conversation_id, question.content);
+  if (!toEdit) return;
+  addToDraft(question.conversation_id, question.content);
+  trayOf(question.conversation_id).add(filesOf(question));
 }
 
 /** False if there is no question to edit. */

@@ -8,15 +8,17 @@ const CALL_PROGRESS = ["pending", "approved", "running", "done"];
 export const hasEnded = ({ status }: Message) =>
   status !== "streaming" && status !== "awaiting_approval";
 
+const textOf = (part?: Part) => (part && "text" in part ? part.text : "");
+
 /** Text only grows and a call only moves forward, so the further of two is the newer. */
 function further(held: Part | undefined, incoming: Part): Part {
   if (held?.type !== incoming.type) return incoming;
   const progress = (part: Part) =>
-    part.type === "tool_call" ? CALL_PROGRESS.indexOf(part.status) : part.text.length;
+    part.type === "tool_call" ? CALL_PROGRESS.indexOf(part.status) : textOf(part).length;
   return progress(held) > progress(incoming) ? held : incoming;
 }
 
-const lengthOf = (part: Part) => (part.type === "tool_call" ? 0 : codePoints(part.text));
+const lengthOf = (part: Part) => codePoints(textOf(part));
 
 export class MessageMerger {
   /** Null until the first snapshot. `content` is only current once the message has ended. */
@@ -95,6 +97,6 @@ export class MessageMerger {
     if (offset > length || held?.type === "tool_call") return null;
     const fresh = dropCodePoints(text, length - offset);
     this.#lengths[part] = length + codePoints(fresh);
-    return { type, text: (held?.text ?? "") + fresh };
+    return { type, text: textOf(held) + fresh };
   }
 }

@@ -11,9 +11,10 @@ import { newId } from "../core/ids";
 import { openChatId } from "../core/router";
 import { forget, keysUnder, recall, remember } from "../core/storage";
 import { toast } from "../core/toasts";
-import type { Accepted, Message, NewChatSettings, Refusal } from "../core/types";
+import type { Accepted, FilePart, Message, NewChatSettings, Refusal } from "../core/types";
 import { runHooks } from "../extensions/hooks";
 import { hooksLoaded, toolsOffered } from "../extensions/offer";
+import { trayOf } from "../files/trays";
 import { takeModelsBeside } from "./comparing";
 import { createConversation, setToolsOff } from "./conversations";
 import {
@@ -34,6 +35,7 @@ const RESEND_MS = 10_000;
 export interface Unsent {
   id: string;
   content: string;
+  files?: FilePart[];
   model: string;
   /** Where it is shown: null until a new chat's first message is accepted. */
   chat: string | null;
@@ -77,15 +79,25 @@ function remove(id: string): void {
 }
 
 /** Returns the message's id. */
-export function send(content: string, model: string, chat = openChatId.value): string {
+export function send(
+  content: string,
+  model: string,
+  chat = openChatId.value,
+  files?: FilePart[],
+): string {
   const systemPrompt = chat ? "" : newChatPrompt();
   const toolsOff = chat ? [] : newChatToolsOff();
   const settings = chat ? {} : newChatSettings();
-  return enqueue({ content, model, chat, systemPrompt, toolsOff, settings });
+  return enqueue({ content, files, model, chat, systemPrompt, toolsOff, settings });
 }
 
-export function resend({ id, conversation_id: chat }: Message, content: string, model: string) {
-  enqueue({ content, model, chat, systemPrompt: "", toolsOff: [], replaces: id });
+export function resend(
+  { id, conversation_id: chat }: Message,
+  content: string,
+  model: string,
+  files: FilePart[],
+) {
+  enqueue({ content, files, model, chat, systemPrompt: "", toolsOff: [], replaces: id });
 }
 
 function enqueue(fields: Omit<Unsent, "id" | "queuedAt">): string {
@@ -105,7 +117,8 @@ export function sendAgain(id: string, model: string): void {
   void sendNext();
 }
 
-export function takeBack({ id, chat, content }: Unsent): void {
+export function takeBack({ id, chat, content, files = [] }: Unsent): void {
+  trayOf(chat).add(files);
   addToDraft(chat, content);
   remove(id);
 }
@@ -145,6 +158,7 @@ async function sendNext(): Promise<void> {
       content,
       model,
       conversation_id,
+      files: entry.files?.map((file) => file.id),
       replaces,
       compare_with: compareWith,
     });
@@ -180,6 +194,7 @@ function adoptNewChat(accepted: Accepted): void {
   if (openChatId.value !== null) return;
   saveDraft(chat, draftOf(null));
   saveDraft(null, "");
+  trayOf(null).moveTo(trayOf(chat));
   openStarted(accepted);
 }
 

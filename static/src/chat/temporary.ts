@@ -3,6 +3,7 @@
 import { computed } from "@preact/signals";
 import { boot } from "../core/boot";
 import { openChatId } from "../core/router";
+import { trayOf } from "../files/trays";
 import { openConversation } from "./conversations";
 import { newChatSettings, saveDraft } from "./drafts";
 
@@ -27,6 +28,7 @@ export function followTemporary(): void {
     if (shown) {
       report(shown, false);
       saveDraft(shown, "");
+      trayOf(shown).discard();
     }
     shown = id;
     if (id) report(id, true);

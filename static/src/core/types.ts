@@ -70,7 +70,17 @@ export interface ToolCallPart {
   app: { result: unknown } | null;
 }
 
-export type Part = TextPart | ToolCallPart;
+export interface FilePart {
+  type: "file";
+  id: string;
+  name: string;
+  media_type: string;
+  size: number;
+  width: number | null;
+  height: number | null;
+}
+
+export type Part = TextPart | ToolCallPart | FilePart;
 
 export interface Usage {
   input_tokens: number | null;

@@ -7,7 +7,7 @@ import { t } from "../core/i18n";
 import { newId } from "../core/ids";
 import { forget, recall, remember } from "../core/storage";
 import { toast } from "../core/toasts";
-import type { FilePart } from "../core/types";
+import type { FilePart, Message } from "../core/types";
 import { type Uploaded, upload } from "./uploads";
 
 const MOST_FILES = 20;
@@ -32,12 +32,11 @@ let lastPlace = Date.now();
 export class Tray {
   private readonly held: Signal<Held[]>;
 
-  /** Without a key it is not stored. */
   constructor(
-    private readonly key: string | null,
-    files: FilePart[] = [],
+    private readonly key: string,
+    private readonly initial: FilePart[],
   ) {
-    this.held = signal((key && recall<Held[]>(key)) || files);
+    this.held = signal(recall<Held[]>(key) ?? initial);
   }
 
   get files(): Uploaded[] {
@@ -93,8 +92,15 @@ export class Tray {
   /** Empties the tray into a message. */
   take(): FilePart[] {
     const { files } = this;
-    this.store([]);
+    this.held.value = this.initial;
+    forget(this.key);
     return files;
+  }
+
+  discard(): void {
+    for (const entry of this.pending) dismiss(entry);
+    for (const { id } of this.files) this.remove(id);
+    this.take();
   }
 
   moveTo(other: Tray): void {
@@ -105,8 +111,8 @@ export class Tray {
 
   private store(files: Held[]): void {
     this.held.value = files;
-    if (this.key && files.length > 0) remember(this.key, files);
-    else if (this.key) forget(this.key);
+    if (files.length + this.initial.length > 0) remember(this.key, files);
+    else forget(this.key);
   }
 }
 
@@ -138,14 +144,22 @@ export function dismiss(entry: Pending): void {
   pending.value = pending.value.filter((other) => other !== entry);
 }
 
-const trays = new Map<string | null, Tray>();
+const trays = new Map<string, Tray>();
 
-/** The files of a chat's draft. A null chat is the one that has not started. */
-export function trayOf(chat: string | null): Tray {
-  const tray = trays.get(chat) ?? new Tray(`draft-files:${chat ?? "new"}`);
-  trays.set(chat, tray);
+function trayAt(key: string, initial: FilePart[] = []): Tray {
+  const tray = trays.get(key) ?? new Tray(key, initial);
+  trays.set(key, tray);
   return tray;
 }
+
+/** The files of a chat's draft. A null chat is the one that has not started. */
+export const trayOf = (chat: string | null) => trayAt(`draft-files:${chat ?? "new"}`);
+
+export const filesOf = ({ parts }: Message) => parts.filter((part) => part.type === "file");
+
+/** The files of a question that is being edited, which begin as its own. */
+export const editTrayOf = (message: Message) =>
+  trayAt(`draft-files:edit:${message.id}`, filesOf(message));
 
 addEventListener("beforeunload", (event) => {
   if (pending.value.some(({ error }) => !error.value)) event.preventDefault();

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 
-export type SettingsTab = "general" | "extensions" | "tokens" | "data" | "providers";
+export type SettingsTab = "general" | "extensions" | "tokens" | "links" | "data" | "providers";
 
 /** The open tab of the settings dialog; null while it is closed. */
 export const settingsTab = signal<SettingsTab | null>(null);

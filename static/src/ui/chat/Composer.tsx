@@ -10,6 +10,9 @@ import { t } from "../../core/i18n";
 import { openChatId } from "../../core/router";
 import { codePoints } from "../../core/text";
 import { toast } from "../../core/toasts";
+import { DropZone, usePaste } from "../../files/receiving";
+import { AttachButton, TrayView, visionProblem } from "../../files/TrayView";
+import { trayOf } from "../../files/trays";
 import { InPanel, Region } from "../extensions/Region";
 import { isComposing } from "../keys";
 import { focusComposer, touchOnly } from "../state";
@@ -32,13 +35,17 @@ function submit(event: Event): void {
   const chat = openChatId.value;
   const text = draftOf(chat);
   const model = selectedModel.value;
-  if (!text.trim()) return;
+  const tray = trayOf(chat);
+  if (!text.trim() && tray.isEmpty) return;
+  const obstacle = tray.obstacle ?? visionProblem(tray);
   const command = commandIn(text);
   commandReply.value = null;
   if (command) {
     void runCommand(command);
   } else if (!model) {
     toast(t("No model is available to you. Ask an admin to add a provider."));
+  } else if (obstacle) {
+    toast(obstacle);
   } else if (codePoints(text) > LONGEST_MESSAGE) {
     toast(
       t("A message can hold at most {count} characters.", {
@@ -46,7 +53,7 @@ function submit(event: Event): void {
       }),
     );
   } else {
-    send(text, model.id);
+    send(text, model.id, chat, tray.take());
     saveDraft(chat, "");
     focusComposer();
   }
@@ -73,6 +80,8 @@ export function Composer() {
   const box = useRef<HTMLTextAreaElement>(null);
   const inPanel = useContext(InPanel);
   const commands = useCommandMenu(text, (chosen) => saveDraft(chat, chosen));
+  const tray = trayOf(chat);
+  const paste = usePaste(tray, text, (rest) => saveDraft(chat, rest));
 
   useLayoutEffect(() => {
     // A key that is pasted at once must not land in a message.
@@ -98,6 +107,9 @@ export function Composer() {
       </div>
       <form class="composer" onSubmit={submit}>
         {commands.menu}
+        <TrayView tray={tray} />
+        {paste.offer}
+        <AttachButton tray={tray} />
         <textarea
           ref={box}
           id={inPanel ? undefined : "composer"}
@@ -107,6 +119,7 @@ export function Composer() {
           dir="auto"
           value={text}
           onInput={(event) => saveDraft(chat, event.currentTarget.value)}
+          onPaste={paste.onPaste}
           onKeyDown={(event) =>
             commands.onKeyDown(event) || editOnArrowUp(event) || submitOnEnter(event)
           }
@@ -115,16 +128,17 @@ export function Composer() {
         {running && (
           <IconButton icon={Square} label={t("Stop")} class="round stop" onClick={stopAnswer} />
         )}
-        {(!running || text) && (
+        {(!running || text || !tray.isEmpty) && (
           <IconButton
             icon={ArrowUp}
             label={t("Send")}
             class="round send"
-            disabled={!text.trim()}
+            disabled={!text.trim() && tray.isEmpty}
             onClick={submit}
           />
         )}
       </form>
+      <DropZone tray={tray} />
       <Footnote running={running} />
     </div>
   );

@@ -5,6 +5,9 @@ import { selectedModel } from "../../chat/models";
 import { resend } from "../../chat/outbox";
 import { t } from "../../core/i18n";
 import type { Message } from "../../core/types";
+import { pasteFiles } from "../../files/receiving";
+import { AttachButton, TrayView, visionProblem } from "../../files/TrayView";
+import { editTrayOf } from "../../files/trays";
 import { isComposing } from "../keys";
 import { focusComposer, touchOnly } from "../state";
 import { useAction } from "../widgets/actions";
@@ -13,6 +16,7 @@ import { Problem } from "../widgets/Problem";
 export function MessageEditor({ message }: { message: Message }) {
   const isQuestion = message.role === "user";
   const text = editOf(message.id) ?? message.content;
+  const tray = isQuestion ? editTrayOf(message) : null;
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
     box.current?.focus({ preventScroll: true });
@@ -22,14 +26,17 @@ export function MessageEditor({ message }: { message: Message }) {
 
   const close = () => {
     saveEdit(message.id, null);
+    tray?.discard();
     editing.value = null;
     focusComposer();
   };
   const store = async (asCopy: boolean) => {
-    if (!text.trim()) throw new Error(t("A message cannot be empty."));
+    const obstacle = tray && (tray.obstacle ?? visionProblem(tray));
+    if (obstacle) throw new Error(obstacle);
+    if (!text.trim() && !tray?.files.length) throw new Error(t("A message cannot be empty."));
     const model = selectedModel.value;
-    if (!isQuestion) await editAnswer(message, text, asCopy);
-    else if (model) resend(message, text, model.id);
+    if (!tray) await editAnswer(message, text, asCopy);
+    else if (model) resend(message, text, model.id, tray.take());
     else throw new Error(t("No model is available to you. Ask an admin to add a provider."));
     close();
   };
@@ -48,6 +55,7 @@ export function MessageEditor({ message }: { message: Message }) {
     : t("Ctrl+Enter saves · Esc cancels");
   return (
     <form class="message-editor" onSubmit={save.run} onKeyDown={onKeyDown}>
+      {tray && <TrayView tray={tray} />}
       <textarea
         ref={box}
         aria-label={isQuestion ? t("Edit your message") : t("Edit the answer")}
@@ -55,9 +63,11 @@ export function MessageEditor({ message }: { message: Message }) {
         dir="auto"
         value={text}
         onInput={(event) => saveEdit(message.id, event.currentTarget.value)}
+        onPaste={(event) => tray && pasteFiles(event, tray)}
       />
       <Problem text={save.error ?? saveCopy.error} />
       <div class="buttons">
+        {tray && <AttachButton tray={tray} />}
         {!touchOnly.matches && <span class="hint">{keys}</span>}
         <button type="button" class="button small" onClick={close}>
           {t("Cancel")}

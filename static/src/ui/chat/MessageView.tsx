@@ -9,6 +9,8 @@ import { sendAgain, takeBack, type Unsent } from "../../chat/outbox";
 import { announceShown } from "../../chat/statements";
 import { t } from "../../core/i18n";
 import type { Message, Part } from "../../core/types";
+import { ownFiles } from "../../files/addresses";
+import { FileList } from "../../files/FileView";
 import { Markdown } from "../../markdown/Markdown";
 import { Injected, InPanel } from "../extensions/Region";
 import { focusComposer } from "../state";
@@ -67,7 +69,8 @@ const Bubble = ({ text }: { text: string }) => (
 function Question({ message, versions }: { message: Message; versions?: string[] }) {
   return (
     <>
-      <Bubble text={message.content} />
+      <FileList parts={message.parts} at={ownFiles} />
+      {message.content && <Bubble text={message.content} />}
       <QuestionActions message={message} versions={versions} />
     </>
   );
@@ -80,7 +83,8 @@ export function UnsentView({ entry }: { entry: Unsent }) {
   };
   return (
     <article class="message user unsent" aria-label={t("You, not yet sent")}>
-      <Bubble text={entry.content} />
+      <FileList parts={entry.files ?? []} at={ownFiles} />
+      {entry.content && <Bubble text={entry.content} />}
       {!entry.error && connection.value === "lost" && (
         <p class="hint">{t("Waiting for the connection")}</p>
       )}
@@ -135,6 +139,8 @@ function PartView({
       return <Markdown text={part.text} finished={!growing} />;
     case "reasoning":
       return part.text ? <Reasoning part={part} growing={growing} /> : null;
+    case "file":
+      return <FileList parts={[part]} at={ownFiles} />;
     case "tool_call":
       return <ToolCall call={part} mayDecide={status === "awaiting_approval"} />;
   }

@@ -1,6 +1,7 @@
 import type { FunctionComponent } from "preact";
 import { boot } from "../../core/boot";
 import { t } from "../../core/i18n";
+import { SharedLinks } from "../../sharing/Links";
 import { type SettingsTab, settingsTab } from "../state";
 import { Dialog } from "../widgets/Modal";
 import { YourData } from "./data/YourData";
@@ -13,6 +14,7 @@ const TABS: { id: SettingsTab; label: string; Panel: FunctionComponent; admins?:
   { id: "general", label: "General", Panel: General },
   { id: "extensions", label: "Extensions", Panel: Extensions },
   { id: "tokens", label: "API tokens", Panel: Tokens },
+  { id: "links", label: t("Shared links"), Panel: SharedLinks },
   { id: "data", label: t("Your data"), Panel: YourData },
   { id: "providers", label: "Providers", Panel: Providers, admins: true },
 ];
