@@ -24,7 +24,7 @@ KEY = "llama-test-key"
 
 
 @contextmanager
-def serving():
+def serving(*options):
     """Yield the address of a server that has the model "smol", and wants KEY."""
     port = str(free_port())
     url = f"http://127.0.0.1:{port}"
@@ -35,7 +35,7 @@ def serving():
 
     command = [llama_server(), "-m", weights(), "--alias", "smol", "--api-key", KEY]
     command += ["--host", "127.0.0.1", "--port", port, "-t", "1", "-c", "2048", "-np", "1"]
-    command += ["--temp", "0", "-n", "60", "--jinja", "--chat-template-file", TEMPLATE]
+    command += ["--temp", "0", "-n", "60", "--jinja", "--chat-template-file", TEMPLATE, *options]
     with running(command, is_ready):
         yield url
 

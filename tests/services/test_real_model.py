@@ -1,13 +1,15 @@
-"""Real answers, from llama.cpp, through both provider kinds."""
+"""Real answers, from llama.cpp, through each wire format."""
 
 import json
 
+import anthropic
 import openai
 import pytest
 
 from tests.services import smollm
 from tests.support.client import ok, refusal
 
+KINDS = ["openai", "responses", "anthropic"]
 QUESTION = "What is the capital of France?"
 # A model this small thinks slowly on a busy machine.
 PATIENCE = 300
@@ -24,7 +26,7 @@ def llama():
         yield url
 
 
-@pytest.fixture(params=["openai", "anthropic"])
+@pytest.fixture(params=KINDS)
 def smol(request, llama, admin):
     form = {"name": f"llama-{request.param}", "kind": request.param, "base_url": llama, "api_key": smollm.KEY}
     provider = ok(admin.post("admin/providers", json=form))
@@ -53,7 +55,7 @@ def weather_example(number, city, weather):
     ]
 
 
-@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_wrong_key_is_found_at_set_up(llama, admin, kind):
     form = {"name": "wrong", "kind": kind, "base_url": llama, "api_key": "not-the-key"}
     assert refusal(admin.post("admin/providers", json=form)) == (400, "provider_auth")
@@ -92,6 +94,44 @@ def test_the_official_client_gets_a_tool_call(smol, client):
     assert choice.finish_reason == "tool_calls", choice.message
     function = choice.message.tool_calls[0].function
     assert (function.name, json.loads(function.arguments)) == ("get_weather", {"city": "Paris"})
+
+
+def test_anthropics_client_gets_a_tool_call_and_an_answer(smol, user):
+    tool = {"name": "get_weather", "description": "The weather in a city", "input_schema": CITY}
+    messages = []
+    for city, weather in (("Oslo", "snowing"), ("Rome", "sunny")):
+        use = {"type": "tool_use", "id": city, "name": "get_weather", "input": {"city": city}}
+        messages += [
+            {"role": "user", "content": f"What is the weather in {city}?"},
+            {"role": "assistant", "content": [use]},
+            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": city, "content": weather}]},
+            {"role": "assistant", "content": f"It is {weather}."},
+        ]
+    messages.append({"role": "user", "content": "What is the weather in Paris?"})
+    with anthropic.Anthropic(
+        base_url=user.url, api_key=user.token, max_retries=0, timeout=PATIENCE
+    ) as claude:
+        with claude.messages.stream(model=smol, messages=messages, tools=[tool], max_tokens=60) as stream:
+            called = stream.get_final_message()
+        whole = claude.messages.create(
+            model=smol, messages=[{"role": "user", "content": QUESTION}], max_tokens=7
+        )
+    assert (called.stop_reason, called.content[-1].input) == ("tool_use", {"city": "Paris"})
+    assert "Paris" in whole.content[0].text
+    assert whole.usage.output_tokens == 7
+
+
+def test_the_official_client_gets_the_same_vectors_in_either_encoding(admin, client):
+    with smollm.serving("--embeddings", "--pooling", "mean") as url:
+        form = {"name": "llama-vectors", "base_url": url, "api_key": smollm.KEY}
+        provider = ok(admin.post("admin/providers", json=form))
+        request = {"model": "llama-vectors/smol", "input": ["A cat", "A kitten"]}
+        packed = client.embeddings.create(**request)
+        plain = client.embeddings.create(**request, encoding_format="float")
+    admin.delete(f"admin/providers/{provider['id']}")
+    assert len(plain.data[1].embedding) == 576
+    assert packed.data[1].embedding == pytest.approx(plain.data[1].embedding, abs=1e-3)
+    assert packed.usage.prompt_tokens >= 4
 
 
 def test_a_chat_past_the_context_window_says_so(smol, user):

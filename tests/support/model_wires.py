@@ -167,7 +167,7 @@ class Messages:
                 require(isinstance(block["input"], dict), "tool_use input must be an object")
                 seen.add(block["id"])
             case kind:
-                require(kind in ("image", "redacted_thinking"), f"Unexpected {kind} block")
+                require(kind in ("image", "document", "redacted_thinking"), f"Unexpected {kind} block")
 
     @staticmethod
     def error(status, message):

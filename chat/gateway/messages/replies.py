@@ -112,7 +112,7 @@ class Blocks:
 
 
 def _object_text(arguments: str) -> str:
-    """The format has no place for broken arguments. Kept under this name, they fail the client's own check."""
+    """The format has no place for broken arguments. Under this name, they fail the client's check."""
     with suppress(InvalidJson):
         return jsonio.dumps(jsonio.parse_object(arguments.strip() or "{}"))
     return jsonio.dumps({"INVALID_JSON": arguments})
@@ -156,7 +156,7 @@ class Reply:
         }
 
     def usage_json(self, usage: Usage) -> JsonObject:
-        """The format requires the counts, so unknown ones are zero. Its input leaves out the cached tokens."""
+        """The format requires the counts, so unknown ones are zero. Its input leaves out cached tokens."""
         cached = usage.cache_read_tokens + usage.cache_write_tokens
         return {
             **((self.relayed or {}).get("usage") or {}),

@@ -136,14 +136,17 @@ def test_a_stream_that_breaks_ends_in_an_error_frame(client, upstream, either, e
 
 
 @pytest.mark.parametrize("stream", [False, True])
-def test_a_failure_before_any_output_has_a_status(post, upstream, either, stream):
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+def test_a_failure_before_any_output_has_a_status(post, upstream, add, kind, stream):
     upstream.script(fails(429, "Slow down", {"Retry-After": "7"}), fails(401, "Revoked"), [says(""), drops()])
-    limited = post(either, stream=stream)
-    assert (refusal(limited), limited.headers["retry-after"]) == ((429, "provider_rate_limited"), "7")
+    # A provider for each, since the first two take its only key out of use.
+    limited = post(add(kind=kind), stream=stream)
+    assert refusal(limited) == (429, "provider_rate_limited")
+    assert 0 < int(limited.headers["retry-after"]) <= 7
     assert limited.json()["error"]["type"] == "rate_limit_error"
     # Not 401, which would blame the caller's own token.
-    assert refusal(post(either, stream=stream)) == (502, "provider_auth")
-    assert refusal(post(either, stream=stream)) == (502, "provider_incomplete")
+    assert refusal(post(add(kind=kind), stream=stream)) == (502, "provider_auth")
+    assert refusal(post(add(kind=kind), stream=stream)) == (502, "provider_incomplete")
 
 
 def test_a_caller_that_leaves_ends_the_request_and_is_still_metered(client, user, upstream, either):
@@ -151,7 +154,8 @@ def test_a_caller_that_leaves_ends_the_request_and_is_still_metered(client, user
     with client.chat.completions.create(model=either, messages=HELLO, stream=True) as stream:
         next(stream)
     eventually(lambda: upstream.disconnects == 1)
-    assert eventually(UsageRecord.objects.filter(user_id=user.id).first).output_tokens is None
+    record = eventually(UsageRecord.objects.filter(user_id=user.id).first)
+    assert (record.output_tokens, record.is_estimated) == (1, True)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +179,7 @@ def test_other_refusals(server, user, post):
     assert refusal(post("no/such")) == refusal(post("")) == (404, "model_not_found")
     assert refusal(user.post(f"{url}/chat/completions", content=b"{")) == (400, "invalid_json")
     assert refusal(user.get(f"{url}/chat/completions")) == (405, "method_not_allowed")
-    assert refusal(user.post(f"{url}/embeddings", json={})) == refusal(user.get(url)) == (404, "not_found")
+    assert refusal(user.post(f"{url}/moderations", json={})) == refusal(user.get(url)) == (404, "not_found")
     assert refusal(httpx2.get(f"{url}/models", trust_env=False)) == (401, "not_authenticated")
     assert refusal(httpx2.post(f"{url}/chat/completions", json={}, trust_env=False))[0] == 401
 

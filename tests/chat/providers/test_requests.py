@@ -44,6 +44,8 @@ def test_a_chat_changes_provider_on_every_turn(user, upstream, add):
     ]
     assert upstream.request(3)["messages"][0] == {"role": "system", "content": "Be brief."}
     assert upstream.request(5)["system"] == "Be brief."
+    # The cache's mark moves on, and all before it stays the same.
+    assert upstream.request(2)["messages"][-1]["content"][-1].pop("cache_control") == {"type": "ephemeral"}
     assert upstream.request(8)["messages"][:4] == [
         *upstream.request(2)["messages"],
         {"role": "assistant", "content": [{"type": "text", "text": "Done"}]},
@@ -108,6 +110,58 @@ def test_mistral_gets_no_question_straight_after_a_tool_result(user, upstream, a
         "assistant",
         "user",
     ]
+
+
+def test_gemini_is_told_that_another_models_call_has_no_signature(user, upstream, add):
+    upstream.script([calls("x"), calls("y")], says("Done"), says("Done"))
+    chat = user.new_chat()
+    user.ask(chat, "Go", add())
+    completes(user.ask(chat, "Go", add(preset="gemini")))
+    first, second = upstream.request(3)["messages"][1]["tool_calls"]
+    assert ("skip_thought_signature_validator" in str(first), "extra_content" in second) == (True, False)
+
+
+def test_claude_on_openrouter_gets_a_cache_mark_and_an_unknown_server_nothing(user, upstream, add):
+    upstream.models = ["anthropic/claude"]
+    upstream.script(says("Hi"), says("Hi"))
+    for model_id in (add(preset="openrouter"), add()):
+        completes(user.ask(user.new_chat(), "Go", model_id))
+    assert upstream.request(1)["messages"][0]["content"][0]["cache_control"] == {"type": "ephemeral"}
+    assert "cache" not in json.dumps(upstream.request(2))
+
+
+def test_lists_say_what_models_can_do(user, upstream, try_adding):
+    def abilities(kind, *models):
+        upstream.models = [{"id": str(number), **model} for number, model in enumerate(models)]
+        name = ok(try_adding(kind=kind))["name"]
+        listed = [
+            each["capabilities"]
+            for each in ok(user.get(f"{user.url}/v1/models"))["data"]
+            if each["provider"] == name
+        ]
+        return [(each["vision"], each["efforts"], each["embeddings"]) for each in listed]
+
+    assert abilities(
+        "openai",
+        {},
+        {"architecture": {"input_modalities": ["text", "image"]}, "supported_parameters": ["reasoning"]},
+        {"capabilities": {"vision": False}, "supported_parameters": ["tools"]},
+        {"reasoning": {"supported_efforts": ["high", "low"]}},
+        {"type": "embedding"},
+    ) == [
+        (None, None, False),
+        (True, None, False),
+        (False, [], False),
+        (None, ["low", "high"], False),
+        (None, None, True),
+    ]
+    yes, no = {"supported": True}, {"supported": False}
+    assert abilities(
+        "anthropic",
+        {},
+        {"capabilities": {"image_input": yes, "effort": {**yes, "low": yes, "high": yes, "max": no}}},
+        {"capabilities": {"image_input": no, "effort": no}},
+    ) == [(None, None, False), (True, ["none", "minimal", "low", "high"], False), (False, [], False)]
 
 
 def test_anthropic_thinks_where_its_list_says_that_it_can(user, upstream, add):

@@ -1,4 +1,4 @@
-"""Every adapter, each with a strict local server. One entry in WIRES puts a kind through all the scenarios."""
+"""Every adapter, with a strict local server. One entry in WIRES puts a kind through all the scenarios."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
