@@ -8,7 +8,6 @@ from django.utils.translation import ngettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -33,15 +32,11 @@ class ExtractedText(BaseModel):
     text: str
 
 
-class AnyAccept(DefaultContentNegotiation):
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class Download(APIView):
     """Answers with a file, so the Accept header need not allow JSON."""
 
-    content_negotiation_class = AnyAccept
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
 
 
 class Files(APIView):

@@ -55,9 +55,6 @@ class Unreadable(SwitchboardError):
         """Worded when it is read, since the thread that raises it does not know the user's language."""
         return str(CAUSES[self.cause]) % LIMITS
 
-    def __str__(self) -> str:
-        return self.message
-
 
 @dataclass(frozen=True, slots=True)
 class Extract:

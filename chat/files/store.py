@@ -62,6 +62,15 @@ def keep_files_of(messages: Iterable[Message]) -> None:
     FileUse.objects.bulk_create(rows, ignore_conflicts=True)
 
 
+def release_files_of(deleted: Message) -> None:
+    """Files that no other message holds are unsent uploads again, so the user can still send them."""
+    chat = deleted.conversation_id
+    others = Message.objects.filter(conversation=chat)
+    for part in deleted.parts:
+        if isinstance(part, Attachment) and not others.filter(parts__contains=f'"id":"{part.id}"').exists():
+            FileUse.objects.filter(file=part.id, conversation=chat).delete()
+
+
 def file_for(user_id: UUID, file_id: UUID | str, *, lock: bool = False) -> File:
     files = File.objects.select_for_update() if lock else File.objects.all()
     try:

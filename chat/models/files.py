@@ -52,7 +52,7 @@ class File(models.Model):
 
 
 class FileUse(models.Model):
-    """A message of this conversation holds the file. Messages go only with their conversation."""
+    """A message of this conversation holds the file."""
 
     file = models.ForeignKey(File, models.CASCADE, related_name="uses", db_index=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
@@ -65,8 +65,10 @@ class FileUse(models.Model):
 
 
 @receiver(post_delete, sender=FileUse)
-def _delete_file_with_its_last_use(instance: FileUse, **_: Any) -> None:
-    File.objects.filter(pk=instance.file_id, uses=None).delete()
+def _delete_file_with_its_last_use(instance: FileUse, origin: Any, **_: Any) -> None:
+    """Only when the use goes with its conversation. One that is deleted by itself leaves an upload."""
+    if getattr(origin, "model", None) is not FileUse:
+        File.objects.filter(pk=instance.file_id, uses=None).delete()
 
 
 @receiver(post_delete, sender=File)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 
 from chat import temporary
 from chat.conversations import answer_for, branch_ending_at, conversation_for, message_for, question_of
-from chat.files.store import keep_files_of
+from chat.files.store import keep_files_of, release_files_of
 from chat.models import Conversation, Message, Role, Status
 from chat.parts import Part, Text, ToolCall
 from chat.turn import answers, exchanges
@@ -110,6 +110,7 @@ def withdraw(user_id: UUID, answer_id: UUID) -> tuple[Message, list[UUID]]:
     answer_ids = list(messages.filter(parent_id=question.pk).values_list("pk", flat=True))
     messages.filter(parent_id__in=answer_ids).update(parent_id=question.parent_id)
     messages.filter(pk__in=[question.pk, *answer_ids]).delete()
+    release_files_of(question)
     if conversation.leaf_id in answer_ids:
         conversation.leaf_id = question.parent_id
         conversation.save(update_fields=["leaf_id"])

@@ -100,12 +100,13 @@ REFUSED = [
 
 @pytest.mark.parametrize(("words", "make"), REFUSED)
 def test_a_refusal_names_its_cause(extract, words, make):
-    with pytest.raises(Unreadable, match=words):
+    with pytest.raises(Unreadable) as refused:
         extract(make())
+    assert words in refused.value.message
 
 
 def test_reading_is_cut_off_in_time(extract):
-    with pytest.raises(Unreadable, match="seconds"):
+    with pytest.raises(Unreadable, match="time"):
         extract(sample("report.pdf"), seconds=0.001)
 
 

@@ -20,7 +20,7 @@ from tests.extensions.starlark import scripts
 from tests.support.client import LOOPBACK, ok, refusal
 from tests.support.files import SAMPLES, picture, post_file, upload
 from tests.support.loop import run
-from tests.support.model import says
+from tests.support.model import Gate, says
 
 REDACT = """
     def on_chat_message_send(ctx, event):
@@ -154,6 +154,18 @@ def test_bytes_go_with_their_last_chat_or_their_user(user):
     upload(user, "unsent.txt", b"Unsent")
     User.objects.get(pk=user.id).delete()
     assert stored_names(user) == []
+
+
+def test_a_withdrawn_message_gives_its_own_files_back(user, model):
+    shared, own = upload(user, "shared.txt", b"Hi"), upload(user, "own.txt", b"Hi")
+    model.script([gate := Gate(), says("Done")])
+    line, chat = user.socket(), user.new_chat()
+    running = line.ask("One", model.id, conversation_id=chat, files=[shared])
+    queued = line.ask("Two", conversation_id=chat, files=[shared, own])
+    ok(user.post(f"messages/{queued['id']}/withdraw"))
+    gate.open()
+    line.ending(running)
+    assert [user.delete(f"files/{file}").status_code for file in (shared, own)] == [409, 204]
 
 
 def test_only_old_unsent_uploads_are_swept(user):
