@@ -5,9 +5,11 @@ from typing import Any
 from chat.providers import seals, sse
 from chat.providers.anthropic.request import thinking_block
 from chat.providers.anthropic.response import MessageDecoder
-from chat.providers.types import Usage, Verbatim
+from chat.providers.types import Batch, Usage, Verbatim
 from chat.providers.upstream import Model
 from switchboard.core.jsonio import JsonObject, clean
+
+TEXT_FIELDS = {"text_delta": "text", "thinking_delta": "thinking"}
 
 
 def addressed(model: Model, body: JsonObject) -> JsonObject:
@@ -33,23 +35,28 @@ class RelayDecoder(MessageDecoder):
         super().__init__(model, usage)
         self._is_streamed = is_streamed
         self._thought: list[str] = []
+        self._gathering: tuple[Any, str] = (None, "")
+        self._pieces: list[str] = []
         self._opening: JsonObject | None = None
 
     def decode(self, document: Any) -> None:
         super().decode(document)
         if document is sse.DONE:
             return
-        match kind := document.get("type"):
+        match document.get("type"):
+            case "content_block_delta" if field := TEXT_FIELDS.get(document["delta"]["type"]):
+                self._gather(document, field)
+                return
             case None | "ping" | "message_stop":
                 return
             case "message_start":
                 # It is no output yet: an overloaded provider sends it, and then its error.
                 self._opening = document
                 return
+        self._release()
+        match document["type"]:
             case "content_block_start":
                 self._seal(document["content_block"])
-            case "content_block_delta" if document["delta"]["type"] == "thinking_delta":
-                self._thought.append(document["delta"]["thinking"])
             case "content_block_delta" if document["delta"]["type"] == "signature_delta":
                 document["delta"]["signature"] = self._signature_for(self._signature or "")
             case "message" | "message_delta":
@@ -59,8 +66,30 @@ class RelayDecoder(MessageDecoder):
                 self.emit(
                     Verbatim(clean({name: ending.get(name) for name in ("stop_reason", "stop_sequence")}))
                 )
+        self._pass_on(document)
+
+    def take(self) -> Batch:
+        self._release()
+        return super().take()
+
+    def _gather(self, document: JsonObject, field: str) -> None:
+        """The deltas that one read brought for one block travel on as one."""
+        if (gathering := (document.get("index"), field)) != self._gathering:
+            self._release()
+            self._gathering = gathering
+        self._pieces.append(document["delta"][field])
+
+    def _release(self) -> None:
+        if self._pieces:
+            (index, field), text, self._pieces = self._gathering, "".join(self._pieces), []
+            if field == "thinking":
+                self._thought.append(text)
+            delta = {"type": f"{field}_delta", field: text}
+            self._pass_on({"type": "content_block_delta", "index": index, "delta": delta})
+
+    def _pass_on(self, document: JsonObject) -> None:
         # A server that ignores `stream` has its answer rebuilt from the decoded events.
-        if self._is_streamed == (kind != "message"):
+        if self._is_streamed == (document["type"] != "message"):
             if self._opening:
                 self.emit(Verbatim({"event": self._opening}))
                 self._opening = None

@@ -17,6 +17,9 @@ def encode(model: Model, prompt: Prompt) -> JsonObject:
     body: JsonObject = {"messages": _messages(model, prompt), "stream": True, **_options(prompt.options)}
     if prompt.tools:
         body["tools"] = [_tool(tool) for tool in prompt.tools]
+    if model.upstream.preset.id == "mistral":
+        # It refuses this field, which only labels a request and which Claude Code always fills.
+        body.pop("user", None)
     if prompt.options.cache_key:
         _turn_caching_on(model, body, prompt.options.cache_key)
     return body
