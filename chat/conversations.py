@@ -81,9 +81,12 @@ def page_of_messages(
 
 @transaction.atomic
 def delete_conversation(user_id: UUID, conversation_id: UUID) -> None:
+    erase(conversation_for(user_id, conversation_id, lock=True))
+
+
+def erase(conversation: Conversation) -> None:
     """A turn that is running there finds its lease gone at the next beat, and stops."""
-    conversation = conversation_for(user_id, conversation_id, lock=True)
     unfinished = conversation.messages.filter(status__in=[Status.STREAMING, Status.AWAITING_APPROVAL])
     ledger.abandon([call.id for answer in unfinished for call in answer.calls(*OPEN_STATUSES)])
-    ledger.forget_grants(user_id, conversation_id)
+    ledger.forget_grants(conversation.user_id, conversation.pk)
     conversation.delete()

@@ -11,7 +11,7 @@ from switchboard.core.jsonio import JsonObject
 
 class Host(ChatHost):
     def conversations(self, user_id: UUID, limit: int) -> list[JsonObject]:
-        latest = Conversation.objects.filter(user=user_id).order_by("-updated_at")
+        latest = Conversation.objects.filter(user=user_id, is_temporary=False).order_by("-updated_at")
         return [dict(row) for row in latest.values("id", "title", "model", "updated_at")[:limit]]
 
     def messages(self, user_id: UUID, conversation_id: UUID, limit: int) -> list[JsonObject]:

@@ -22,7 +22,7 @@ from django.utils import timezone  # noqa: E402
 from twisted.internet import defer  # noqa: E402
 from twisted.python.failure import Failure  # noqa: E402
 
-from chat import temporary  # noqa: E402
+from chat import temporary, trash  # noqa: E402
 from chat.files import sweeping  # noqa: E402
 from chat.importers import supervisor as imports  # noqa: E402
 from chat.providers import catalog, keys  # noqa: E402
@@ -197,6 +197,7 @@ def _start_duties(others: Sequence[Duty]) -> None:
         keep_beating(
             live.beat,
             temporary.beat,
+            trash.beat,
             sweeping.beat,
             imports.beat,
             config.beat,

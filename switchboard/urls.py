@@ -10,6 +10,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("switchboard.accounts.api")),
     path("", include("chat.api.conversations")),
     path("", include("chat.api.files")),
+    path("", include("chat.api.filing")),
     path("", include("chat.api.models")),
     path("", include("chat.api.data")),
     path("", include("chat.api.providers")),

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from chat.api.conversations import first_page_of_conversations
+from chat.api.shelves import first_sight
 from chat.providers.catalog import list_models
 from extensions.api.shapes import describe_running
 from extensions.models import Policy
@@ -41,7 +41,7 @@ def _render_page(request: HttpRequest) -> HttpResponse:
         "csrf_token": get_token(request),
         "user": UserSerializer(user).data,
         "models": list_models(user.pk),
-        "conversations": first_page_of_conversations(request),
+        **first_sight(request),
         "extensions": describe_running(user.pk),
         "user_installs": Policy.current().user_installs,
     }

@@ -1,20 +1,20 @@
-from copy import copy
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, QuerySet, Sum
-from django.http import QueryDict
 from django.urls import path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from chat import temporary
+from chat import temporary, trash
 from chat.api import shapes
 from chat.api.messages import MessageDetail, Messages
-from chat.conversations import conversation_for, delete_conversation
+from chat.api.shelves import LatestFirst, ShelfQuery, shelf
+from chat.conversations import conversation_for
+from chat.folders import folder_for
 from chat.models import Conversation, Role, Status
 from chat.models.conversations import MAX_TEXT_CHARACTERS
 from chat.providers.parameters import Parameters
@@ -22,12 +22,13 @@ from switchboard.accounts.auth import user_of
 from switchboard.core import bus, db
 from switchboard.core.errors import Invalid
 from switchboard.core.jsonio import JsonObject
-from switchboard.core.rest import Pagination
 from switchboard.core.shapes import validated
 
 
 class ConversationSerializer(serializers.ModelSerializer[Conversation]):
     tools_off = serializers.ListField(child=serializers.CharField(), read_only=True)
+    folder_id = serializers.UUIDField(required=False, allow_null=True)
+    tags = serializers.ListField(child=serializers.CharField(max_length=50), max_length=20, required=False)
 
     class Meta:
         model = Conversation
@@ -42,8 +43,13 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
             "forked_from_id",
             "created_at",
             "updated_at",
+            "folder_id",
+            "tags",
+            "is_pinned",
+            "is_archived",
+            "is_unread",
         ]
-        read_only_fields = ["model", "forked_from_id", "created_at", "updated_at"]
+        read_only_fields = ["model", "forked_from_id", "created_at", "updated_at", "is_unread"]
         extra_kwargs = {"system_prompt": {"max_length": MAX_TEXT_CHARACTERS, "trim_whitespace": False}}
 
     def validate_parameters(self, given: Any) -> JsonObject:
@@ -52,11 +58,20 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
         except Invalid as error:
             raise serializers.ValidationError(error.message) from None
 
+    def validate_tags(self, tags: list[str]) -> list[str]:
+        return list(dict.fromkeys(tags))
+
     def validate(self, attrs: JsonObject) -> JsonObject:
         if self.instance and attrs.get("is_temporary") and not self.instance.is_temporary:
             raise serializers.ValidationError({"is_temporary": "Only a new chat can be made temporary."})
         if "is_temporary" in attrs:
             attrs["expires_at"] = temporary.expiry() if attrs["is_temporary"] else None
+        if "title" in attrs:
+            attrs["has_provisional_title"] = False
+        if attrs.get("folder_id"):
+            folder = folder_for(user_of(self.context["request"]).pk, attrs["folder_id"])
+            if not self.instance:
+                return {"model": folder.model, "system_prompt": folder.system_prompt, **attrs}
         return attrs
 
     def to_representation(self, instance: Conversation) -> JsonObject:
@@ -76,14 +91,11 @@ class ToolChoice(serializers.Serializer[None]):
     )
 
 
-class LatestFirst(Pagination):
-    ordering = "-updated_at"
-
-
 def _tell_tabs(request: Request, event: str, data: JsonObject) -> None:
     bus.publish_on_commit(bus.user_topic(user_of(request).pk), bus.event(event, data))
 
 
+@extend_schema_view(get=extend_schema(parameters=[ShelfQuery]))
 class Conversations(generics.ListCreateAPIView[Conversation]):
     """Your conversations, the latest first."""
 
@@ -91,22 +103,14 @@ class Conversations(generics.ListCreateAPIView[Conversation]):
     pagination_class = LatestFirst
 
     def get_queryset(self) -> QuerySet[Conversation]:
-        return Conversation.objects.filter(user=self.request.user.pk)
+        query = ShelfQuery(data=self.request.query_params.dict())
+        query.is_valid(raise_exception=True)
+        return shelf(user_of(self.request).pk, **query.validated_data)
 
     def perform_create(self, serializer: serializers.BaseSerializer[Conversation]) -> None:
         fields = {"user": self.request.user, **serializer.validated_data}
         serializer.instance = created = db.write_and_wait(Conversation.objects.create, **fields)
         _tell_tabs(self.request, "chat.conversation.updated", created.as_json())
-
-
-def first_page_of_conversations(request: Any) -> JsonObject:
-    """What GET /conversations would answer, for the page to start with."""
-    paginator = LatestFirst()
-    # The page's own query is not meant for this list.
-    request = copy(request)
-    request.GET = QueryDict()
-    page = paginator.paginate_queryset(Conversation.objects.filter(user=request.user.pk), Request(request))
-    return dict(paginator.get_paginated_response([each.as_json() for each in page or []]).data)
 
 
 class ConversationDetail(generics.RetrieveUpdateDestroyAPIView[Conversation]):
@@ -122,7 +126,7 @@ class ConversationDetail(generics.RetrieveUpdateDestroyAPIView[Conversation]):
         _tell_tabs(self.request, "chat.conversation.updated", serializer.save().as_json())
 
     def perform_destroy(self, instance: Conversation) -> None:
-        db.write_and_wait(delete_conversation, instance.user_id, instance.pk)
+        db.write_and_wait(trash.discard, instance.user_id, instance.pk)
         _tell_tabs(self.request, "chat.conversation.deleted", {"id": instance.pk})
 
 

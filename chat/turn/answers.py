@@ -101,6 +101,16 @@ def request_stop(user_id: UUID, message_id: UUID) -> tuple[Message, bool]:
     return answer, was_waiting
 
 
+def stop_unfinished(conversation_id: UUID) -> None:
+    """End a chat's answers as they were last saved. Their turns find their leases gone at the next beat."""
+    unfinished = [Status.STREAMING, Status.AWAITING_APPROVAL]
+    for answer in Message.objects.filter(
+        conversation=conversation_id, status__in=unfinished
+    ).select_for_update():
+        _leave_streaming(answer, Status.STOPPED)
+        _save_state(answer)
+
+
 def decide(user_id: UUID, call_id: UUID, decision: Decision) -> Message:
     """Record a decision. The last one of a round takes the lease, for the caller to resume the turn."""
     call = ledger.call_for(user_id, call_id)

@@ -59,7 +59,9 @@ def open_exchange(user_id: UUID, conversation_id: UUID | None, request: NewMessa
     question.parts += [*files, Text(text=request.content)] if request.content.strip() else files
     if not question.parts:
         raise Invalid(gettext("content: A message cannot be empty"))
-    conversation.title = conversation.title or _first_words(request.content.strip() or files[0].name)
+    if not conversation.title:
+        conversation.title = _first_words(request.content.strip() or files[0].name)
+        conversation.has_provisional_title = True
     models = [request.model, *request.compare_with]
     comparison_id = uuid4() if request.compare_with else None
     new_answers = [
@@ -125,6 +127,7 @@ def _store(conversation: Conversation, question: Message, new_answers: list[Mess
     )
     if conversation.is_temporary:
         conversation.expires_at = temporary.expiry()
+    conversation.is_unread, conversation.is_archived = True, False
     conversation.save()
     Message.objects.bulk_create([message for message in (question, *new_answers) if message._state.adding])
     return Exchange(conversation, question, answer, superseded=superseded, beside=beside)
@@ -142,6 +145,7 @@ def _sent_before(
     file_ids = {UUID(part.id) for part in question.parts if isinstance(part, Attachment)}
     if not (
         conversation.user_id == user_id
+        and not conversation.deleted_at
         and conversation_id in (None, conversation.pk)
         and question.role == Role.USER
         and visible_text(question.parts).strip() == request.content.strip()

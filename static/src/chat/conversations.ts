@@ -1,27 +1,31 @@
 import { computed, signal } from "@preact/signals";
-import { events, onReconnect } from "../bus/socket";
-import { api, fetchPage } from "../core/api";
+import { events } from "../bus/socket";
+import { api, isMissing } from "../core/api";
 import { boot } from "../core/boot";
+import { t } from "../core/i18n";
 import { navigate, openChatId } from "../core/router";
 import type { Accepted, Conversation, Switched } from "../core/types";
 import { saveDraft, saveNewChatPrompt } from "./drafts";
 
-const PAGE = 50;
-
-/** Latest first. */
-export const conversations = signal(boot.conversations.results);
-export const olderConversations = signal(boot.conversations.next_cursor);
+/** Those that are loaded, of every shelf. Latest first. */
+export const conversations = signal([...boot.pinned.results, ...boot.conversations.results]);
 
 export const openConversation = computed(() =>
   conversations.value.find(({ id }) => id === openChatId.value),
 );
 
-export const titleOf = ({ title }: Conversation) => title || "Untitled chat";
+export const titleOf = ({ title }: Conversation) => title || t("Untitled chat");
 
-function store(...changed: Conversation[]): void {
+export function store(...changed: Conversation[]): void {
   const byId = new Map([...conversations.value, ...changed].map((each) => [each.id, each]));
   conversations.value = [...byId.values()].sort(
     (a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at),
+  );
+}
+
+export function amend(id: string, fields: Partial<Conversation>): void {
+  conversations.value = conversations.value.map((each) =>
+    each.id === id ? { ...each, ...fields } : each,
   );
 }
 
@@ -31,14 +35,18 @@ function remove(id: string): void {
   if (openChatId.value === id) navigate(null, { replace: true });
 }
 
-export async function loadOlderConversations(): Promise<void> {
-  const page = await fetchPage<Conversation>("/conversations", PAGE, olderConversations.value);
-  store(...page.results);
-  olderConversations.value = page.next_cursor;
-}
-
 type Editable = Partial<
-  Pick<Conversation, "title" | "system_prompt" | "parameters" | "is_temporary">
+  Pick<
+    Conversation,
+    | "title"
+    | "system_prompt"
+    | "parameters"
+    | "is_temporary"
+    | "folder_id"
+    | "tags"
+    | "is_pinned"
+    | "is_archived"
+  >
 >;
 
 export async function createConversation(fields: Editable): Promise<Conversation> {
@@ -71,6 +79,10 @@ export async function deleteConversation(id: string): Promise<void> {
   remove(id);
 }
 
+export async function restoreConversation(id: string): Promise<void> {
+  store(await api<Conversation>("POST", `/conversations/${id}/restore`, {}));
+}
+
 /** A link can lead to a chat that is older than the loaded pages. */
 function includeOpen(): void {
   const id = openChatId.value;
@@ -78,11 +90,13 @@ function includeOpen(): void {
   if (id && !openConversation.value) fetchConversation(id).catch(() => {});
 }
 
-async function reload(): Promise<void> {
-  const page = await fetchPage<Conversation>("/conversations", PAGE);
-  conversations.value = page.results;
-  olderConversations.value = page.next_cursor;
-  includeOpen();
+/** Forgets the others, and asks again for the open one. */
+export function keepOnly(fresh: Conversation[]): void {
+  const open = openConversation.value;
+  conversations.value = open ? [open] : [];
+  store(...fresh);
+  if (!open || fresh.some(({ id }) => id === open.id)) includeOpen();
+  else fetchConversation(open.id).catch((error) => isMissing(error) && remove(open.id));
 }
 
 export function followConversations(): void {
@@ -91,5 +105,4 @@ export function followConversations(): void {
   events.on<Conversation>("chat.conversation.updated", (conversation) => store(conversation));
   events.on<{ id: string }>("chat.conversation.deleted", ({ id }) => remove(id));
   openChatId.subscribe(includeOpen);
-  onReconnect(() => reload().catch(console.warn));
 }

@@ -1,4 +1,4 @@
-import type { Conversation, Extension, Model, Page, User } from "./types";
+import type { Conversation, Extension, Folder, Model, Page, User } from "./types";
 
 interface Boot {
   /** The prefix that the server is mounted at, such as "/chat", or "". */
@@ -7,6 +7,8 @@ interface Boot {
   user: User;
   models: Model[];
   conversations: Page<Conversation>;
+  pinned: Page<Conversation>;
+  folders: Folder[];
   extensions: Extension[];
   user_installs: "allow" | "review" | "off";
 }

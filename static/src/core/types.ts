@@ -30,6 +30,13 @@ export interface ChatParameters {
 
 export type NewChatSettings = Partial<Pick<Conversation, "parameters" | "is_temporary">>;
 
+export interface Folder {
+  id: string;
+  name: string;
+  model: string;
+  system_prompt: string;
+}
+
 export interface Conversation {
   id: string;
   title: string;
@@ -38,6 +45,11 @@ export interface Conversation {
   parameters: ChatParameters;
   is_temporary: boolean;
   forked_from_id: string | null;
+  folder_id: string | null;
+  tags: string[];
+  is_pinned: boolean;
+  is_archived: boolean;
+  is_unread: boolean;
   model: string | null;
   created_at: string;
   updated_at: string;

@@ -7,10 +7,12 @@ import { ApprovalDialog } from "./chat/Approval";
 import { ChatHeader } from "./chat/ChatHeader";
 import { Composer } from "./chat/Composer";
 import { Transcript } from "./chat/Transcript";
+import { ShownDialog } from "./dialogs";
 import { ModeTabs } from "./extensions/ModeSelector";
 import { Region } from "./extensions/Region";
 import { Settings } from "./settings/Settings";
 import { Sidebar } from "./sidebar/Sidebar";
+import { UndoOffers } from "./sidebar/Undo";
 import { drawerOpen, narrow, settingsTab } from "./state";
 import { IconButton } from "./widgets/Icon";
 import { Modal } from "./widgets/Modal";
@@ -51,6 +53,8 @@ export function App() {
       </main>
       {settingsTab.value && <Settings tab={settingsTab.value} />}
       <ApprovalDialog />
+      <ShownDialog />
+      {!(narrow.value && drawerOpen.value) && <UndoOffers />}
       <Toasts />
       <Announcer />
       <TabTitle />
@@ -66,6 +70,7 @@ function Navigation() {
   return (
     <Modal label="Menu" class="drawer" open={drawerOpen.value} onClose={close}>
       <Sidebar />
+      {drawerOpen.value && <UndoOffers />}
     </Modal>
   );
 }

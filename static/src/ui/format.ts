@@ -1,9 +1,7 @@
 import type { Usage } from "../core/types";
 
-const DAY_MS = 86_400_000;
 const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
-const month = new Intl.DateTimeFormat("en", { month: "long", year: "numeric" });
 
 export const formatContext = (tokens: number) => `${compact.format(tokens)} context`;
 export const formatDay = (time: string) =>
@@ -22,13 +20,4 @@ export const plural = (count: number, noun: string) =>
 export function formatTokens({ input_tokens, output_tokens }: Usage): string | null {
   if (input_tokens === null || output_tokens === null) return null;
   return `${whole.format(input_tokens)} tokens in, ${whole.format(output_tokens)} out`;
-}
-
-export function dateGroup(time: string): string {
-  const midnight = (date: Date) => date.setHours(0, 0, 0, 0);
-  const days = Math.round((midnight(new Date()) - midnight(new Date(time))) / DAY_MS);
-  if (days <= 0) return "Today";
-  if (days === 1) return "Yesterday";
-  if (days < 7) return "Previous 7 days";
-  return days < 30 ? "Previous 30 days" : month.format(new Date(time));
 }

@@ -1,145 +1,196 @@
-import { useSignal } from "@preact/signals";
-import { Hand, Pencil, Trash2 } from "lucide";
+import { signal } from "@preact/signals";
+import { Folder as ClosedFolder, FolderOpen, Hand } from "lucide";
 import type { ComponentChildren } from "preact";
+import { titleOf } from "../../chat/conversations";
 import {
-  conversations,
-  deleteConversation,
-  loadOlderConversations,
-  olderConversations,
-  titleOf,
-  updateConversation,
-} from "../../chat/conversations";
-import { unfinished } from "../../chat/messages";
-import { chatUrl, navigate, openChatId } from "../../core/router";
+  activity,
+  cursors,
+  expanded,
+  folders,
+  loadMore,
+  type Shelf,
+  setExpanded,
+  shelves,
+} from "../../chat/shelves";
+import { t } from "../../core/i18n";
+import { openChatId } from "../../core/router";
 import type { Conversation, Message } from "../../core/types";
-import { dateGroup } from "../format";
-import { drawerOpen, focusComposer } from "../state";
-import { bind, useAction } from "../widgets/actions";
-import { Icon, IconButton, Spinner } from "../widgets/Icon";
+import { ActionMenu } from "../widgets/ActionMenu";
+import { Icon, Spinner } from "../widgets/Icon";
 import { LoadMore } from "../widgets/LoadMore";
-import { Confirm, Dialog } from "../widgets/Modal";
-import { Problem } from "../widgets/Problem";
+import { ChatLink } from "./ChatLink";
+import { chatMenu } from "./chatMenu";
+import { folderMenu } from "./folderMenu";
+import { HoverPreview, previewOnHover } from "./HoverPreview";
+import { ageOf, dateGroup } from "./times";
 
-interface ChatLinkProps {
-  id: string | null;
-  class: string;
-  current?: boolean;
-  children: ComponentChildren;
-}
+const now = signal(Date.now());
+setInterval(() => {
+  now.value = Date.now();
+}, 60_000);
 
-export function ChatLink({ id, current, ...rest }: ChatLinkProps) {
-  const open = (event: MouseEvent) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    navigate(id, { mode: null });
-    drawerOpen.value = false;
-    focusComposer();
-  };
-  return (
-    <a href={chatUrl(id)} aria-current={current ? "page" : undefined} onClick={open} {...rest} />
-  );
-}
+/** The archive takes the place of the list while it is shown. */
+export const isArchiveShown = signal(false);
 
 export function ChatList() {
-  const groups = new Map<string, Conversation[]>();
-  for (const conversation of conversations.value) {
-    const label = dateGroup(conversation.updated_at);
-    if (!groups.get(label)?.push(conversation)) groups.set(label, [conversation]);
-  }
-  const activity = new Map(unfinished.value.map((each) => [each.conversation_id, each.status]));
-  const cursor = olderConversations.value;
   return (
-    <nav aria-label="Chats" class="chat-list">
-      {groups.size === 0 && <p class="hint">Your chats will be listed here.</p>}
-      {[...groups].map(([label, members]) => (
-        <section key={label}>
-          <h2>{label}</h2>
-          <ul>
-            {members.map((each) => (
-              <ChatRow
-                key={each.id}
-                conversation={each}
-                current={each.id === openChatId.value}
-                status={activity.get(each.id)}
-              />
-            ))}
-          </ul>
-        </section>
-      ))}
-      {cursor && <LoadMore label="Older chats" cursor={cursor} load={loadOlderConversations} />}
+    <nav aria-label={t("Chats")} class="chat-list">
+      {isArchiveShown.value ? <Archived /> : <Current />}
+      <HoverPreview />
     </nav>
   );
 }
 
-interface ChatRowProps {
-  conversation: Conversation;
-  current: boolean;
-  status?: Message["status"];
-}
-
-function ChatRow({ conversation, current, status }: ChatRowProps) {
-  const dialog = useSignal<"rename" | "delete" | null>(null);
-  const show = (which: typeof dialog.value) => () => {
-    dialog.value = which;
-  };
-  const { id } = conversation;
+function Current() {
+  const groups = new Map<string, Conversation[]>();
+  for (const chat of shelves.value.get("recent") ?? []) {
+    const label = dateGroup(chat.updated_at, now.value);
+    if (!groups.get(label)?.push(chat)) groups.set(label, [chat]);
+  }
+  const pinned = shelves.value.get("pinned");
+  const isEmpty = !pinned && groups.size === 0 && folders.value.length === 0;
   return (
-    <li>
-      <div class="chat-row">
-        <ChatLink id={id} class="chat-link" current={current}>
-          <span class="truncate" dir="auto">
-            {titleOf(conversation)}
-          </span>
-          {status === "streaming" && <Spinner label="Answering" />}
-          {status === "awaiting_approval" && (
-            <span class="needs-you" role="img" aria-label="Needs your approval">
-              <Icon icon={Hand} />
-            </span>
-          )}
-        </ChatLink>
-        <span class="row-actions">
-          <IconButton icon={Pencil} label="Rename" onClick={show("rename")} />
-          <IconButton icon={Trash2} label="Delete" onClick={show("delete")} />
-        </span>
-      </div>
-      {dialog.value === "rename" && <Rename conversation={conversation} onClose={show(null)} />}
-      {dialog.value === "delete" && (
-        <Confirm
-          label="Delete this chat?"
-          verb="Delete"
-          action={() => deleteConversation(id)}
-          onClose={show(null)}
-        >
-          “{titleOf(conversation)}” and all that is in it will be gone for good.
-        </Confirm>
+    <>
+      {isEmpty && <p class="hint">{t("Your chats will be listed here.")}</p>}
+      {pinned && (
+        <section>
+          <h2>{t("Pinned")}</h2>
+          <Rows chats={pinned} />
+          <More shelf="pinned" />
+        </section>
       )}
-    </li>
+      {folders.value.length > 0 && (
+        <section>
+          <h2>{t("Folders")}</h2>
+          {folders.value.map((folder) => (
+            <FolderRows key={folder.id} shelf={folder.id} name={folder.name}>
+              <ActionMenu label={t("Folder options")} actions={() => folderMenu(folder)} />
+            </FolderRows>
+          ))}
+        </section>
+      )}
+      {[...groups].map(([label, chats]) => (
+        <section key={label}>
+          <h2>{label}</h2>
+          <Rows chats={chats} />
+        </section>
+      ))}
+      <More shelf="recent" />
+    </>
   );
 }
 
-function Rename({ conversation, onClose }: { conversation: Conversation; onClose(): void }) {
-  const title = useSignal(conversation.title);
-  const save = useAction(() =>
-    updateConversation(conversation.id, { title: title.value.trim() }).then(onClose),
-  );
+function Archived() {
   return (
-    <Dialog label="Rename chat" onClose={onClose}>
-      <form class="dialog-body stack" onSubmit={save.run}>
-        <input
-          aria-label="Title"
-          dir="auto"
-          required
-          autofocus
-          onFocus={(event) => event.currentTarget.select()}
-          {...bind(title)}
+    <section>
+      <h2>{t("Archived")}</h2>
+      <WholeShelf shelf="archived" whenEmpty={t("You have archived no chats.")} />
+    </section>
+  );
+}
+
+function FolderRows({
+  shelf,
+  name,
+  children,
+}: {
+  shelf: Shelf;
+  name: string;
+  children: ComponentChildren;
+}) {
+  const isExpanded = expanded.value.includes(shelf);
+  const inside = isExpanded ? [] : (shelves.value.get(shelf) ?? []);
+  const marks = inside.map((chat) => markOf(chat));
+  return (
+    <div class="folder">
+      <div class="chat-row">
+        <button
+          type="button"
+          class="chat-link"
+          aria-expanded={isExpanded}
+          onClick={() => setExpanded(shelf, !isExpanded)}
+        >
+          <Icon icon={isExpanded ? FolderOpen : ClosedFolder} />
+          <span class="truncate" dir="auto">
+            {name}
+          </span>
+          <Marked mark={MARKS.find((mark) => marks.includes(mark))} />
+        </button>
+        <span class="row-actions">{children}</span>
+      </div>
+      {isExpanded && <WholeShelf shelf={shelf} whenEmpty={t("This folder is empty.")} />}
+    </div>
+  );
+}
+
+function WholeShelf({ shelf, whenEmpty }: { shelf: Shelf; whenEmpty: string }) {
+  const chats = shelves.value.get(shelf);
+  return (
+    <>
+      {chats ? (
+        <Rows chats={chats} />
+      ) : (
+        cursors.value[shelf] === null && <p class="hint">{whenEmpty}</p>
+      )}
+      <More shelf={shelf} />
+    </>
+  );
+}
+
+function More({ shelf }: { shelf: Shelf }) {
+  const cursor = cursors.value[shelf];
+  if (cursor === null) return null;
+  return <LoadMore label={t("Older chats")} cursor={cursor ?? ""} load={() => loadMore(shelf)} />;
+}
+
+/** The most pressing first. */
+const MARKS = ["awaiting_approval", "streaming", "unread"] as const;
+type Mark = Message["status"] | "unread" | undefined;
+
+function markOf({ id, is_unread }: Conversation): Mark {
+  return activity.value.get(id) ?? (is_unread && id !== openChatId.value ? "unread" : undefined);
+}
+
+function Marked({ mark }: { mark: Mark }) {
+  if (mark === "streaming") return <Spinner label={t("Answering")} />;
+  if (mark === "unread") return <span class="dot" role="img" aria-label={t("Unread")} />;
+  if (mark !== "awaiting_approval") return null;
+  return (
+    <span class="needs-you" role="img" aria-label={t("Needs your approval")}>
+      <Icon icon={Hand} />
+    </span>
+  );
+}
+
+function Rows({ chats }: { chats: Conversation[] }) {
+  return (
+    <ul>
+      {chats.map((chat) => (
+        <ChatRow
+          key={chat.id}
+          chat={chat}
+          current={chat.id === openChatId.value}
+          mark={markOf(chat)}
         />
-        <Problem text={save.error} />
-        <div class="buttons">
-          <button type="submit" class="button primary">
-            Save
-          </button>
-        </div>
-      </form>
-    </Dialog>
+      ))}
+    </ul>
+  );
+}
+
+/** Since it reads a signal, it is drawn again only when that or a prop changes. */
+function ChatRow({ chat, current, mark }: { chat: Conversation; current: boolean; mark: Mark }) {
+  const age = ageOf(chat.updated_at, now.value);
+  return (
+    <li class="chat-row" {...previewOnHover(chat)}>
+      <ChatLink id={chat.id} class="chat-link" current={current}>
+        <span class="truncate" dir="auto">
+          {titleOf(chat)}
+        </span>
+        {mark ? <Marked mark={mark} /> : <span class="age" aria-hidden="true" data-age={age} />}
+      </ChatLink>
+      <span class="row-actions">
+        <ActionMenu label={t("Chat options")} actions={() => chatMenu(chat)} />
+      </span>
+    </li>
   );
 }

@@ -4,7 +4,8 @@ import { ModeSelector } from "../extensions/ModeSelector";
 import { Injected, Region } from "../extensions/Region";
 import { drawerOpen, narrow, settingsTab } from "../state";
 import { Icon, IconButton } from "../widgets/Icon";
-import { ChatLink, ChatList } from "./ChatList";
+import { ChatLink } from "./ChatLink";
+import { ChatList } from "./ChatList";
 
 /** The mode selector and the settings button are in no region, so that there is always a way back. */
 export function Sidebar() {
