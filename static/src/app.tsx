@@ -9,6 +9,7 @@ import { followScreen } from "./chat/statements";
 import { followTemporary } from "./chat/temporary";
 import { followThread } from "./chat/thread";
 import { followProgress } from "./chat/tools";
+import { followWaits } from "./chat/waits";
 import { loadExtensions } from "./extensions/loader";
 import { App } from "./ui/App";
 
@@ -22,5 +23,6 @@ followOutbox();
 followTemporary();
 followScreen();
 followProgress();
+followWaits();
 render(<App />, document.getElementById("app") as HTMLElement);
 loadExtensions();

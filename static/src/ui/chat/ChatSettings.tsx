@@ -10,25 +10,16 @@ import {
 import { selectedModel } from "../../chat/models";
 import { t } from "../../core/i18n";
 import { openChatId } from "../../core/router";
-import type { ChatParameters, Conversation } from "../../core/types";
+import type { Conversation } from "../../core/types";
 import { narrow } from "../state";
 import { bind, useAction } from "../widgets/actions";
 import { Field } from "../widgets/Field";
 import { Icon } from "../widgets/Icon";
 import { Dialog } from "../widgets/Modal";
 import { Problem } from "../widgets/Problem";
+import { ParameterFields, parametersIn } from "./ParameterFields";
 
 type Settings = Pick<Conversation, "system_prompt" | "parameters">;
-
-const effortNames = (): Record<string, string> => ({
-  none: t("Off"),
-  minimal: t("Minimal"),
-  low: t("Low"),
-  medium: t("Medium"),
-  high: t("High"),
-  xhigh: t("Very high"),
-  max: t("Highest"),
-});
 
 export function ChatSettings() {
   const isOpen = useSignal(false);
@@ -69,13 +60,6 @@ interface FormProps {
   onClose(): void;
 }
 
-function parametersIn(form: HTMLFormElement): ChatParameters {
-  const given = [...new FormData(form)].filter(([, value]) => value !== "");
-  return Object.fromEntries(
-    given.map(([name, value]) => [name, name === "effort" ? value : Number(value)]),
-  );
-}
-
 function Form({ title, chat, saved, onClose }: FormProps) {
   const text = useSignal(saved.system_prompt);
   const save = useAction(async (event) => {
@@ -107,7 +91,7 @@ function Form({ title, chat, saved, onClose }: FormProps) {
             />
           )}
         </Field>
-        <ParameterFields saved={saved.parameters} />
+        <ParameterFields saved={saved.parameters} model={selectedModel.value} />
         <Problem text={save.error} />
         <div class="buttons">
           <button type="button" class="button" onClick={onClose}>
@@ -119,51 +103,5 @@ function Form({ title, chat, saved, onClose }: FormProps) {
         </div>
       </form>
     </Dialog>
-  );
-}
-
-function ParameterFields({ saved }: { saved: ChatParameters }) {
-  const effort = useSignal(saved.effort ?? "");
-  const offered = selectedModel.value?.capabilities.efforts ?? Object.keys(effortNames());
-  const efforts = Object.entries(effortNames()).filter(
-    ([id]) => offered.includes(id) || id === saved.effort,
-  );
-  const number = (name: keyof ChatParameters, limits: object) => (control: object) => (
-    <input
-      type="number"
-      name={name}
-      defaultValue={saved[name]?.toString()}
-      placeholder={t("Default")}
-      {...limits}
-      {...control}
-    />
-  );
-  return (
-    <div class="parameters">
-      <Field
-        label={t("Reasoning effort")}
-        hint={offered.length > 0 ? t("More is slower.") : t("This model has no such setting.")}
-      >
-        {(control) => (
-          <select name="effort" disabled={efforts.length === 0} {...control} {...bind(effort)}>
-            <option value="">{t("Default")}</option>
-            {efforts.map(([id, name]) => (
-              <option key={id} value={id}>
-                {name}
-              </option>
-            ))}
-          </select>
-        )}
-      </Field>
-      <Field label={t("Longest answer")} hint={t("In tokens, with reasoning.")}>
-        {number("max_tokens", { min: 1, max: 10_000_000, step: 1 })}
-      </Field>
-      <Field label={t("Temperature")} hint={t("0 to 2. More is less predictable.")}>
-        {number("temperature", { min: 0, max: 2, step: "any" })}
-      </Field>
-      <Field label={t("Top p")} hint={t("Up to 1. Less keeps to likelier words.")}>
-        {number("top_p", { min: 0.001, max: 1, step: "any" })}
-      </Field>
-    </div>
   );
 }

@@ -101,8 +101,9 @@ export function AnswerActions({ message, versions, last }: Props & { last: boole
   );
 }
 
-function Facts({ message: { model, usage, edited_at, instruction } }: Props) {
+function Facts({ message: { model, routing, usage, edited_at, instruction } }: Props) {
   const facts = [
+    findModel(routing.persona)?.name,
     findModel(model)?.name ?? model,
     usage && formatTokens(usage),
     edited_at && t("Edited"),

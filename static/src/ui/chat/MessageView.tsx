@@ -19,6 +19,7 @@ import { Ending, Queued } from "./Ending";
 import { AnswerActions, QuestionActions } from "./MessageActions";
 import { MessageEditor } from "./MessageEditor";
 import { Reasoning } from "./Reasoning";
+import { Countdown, RoutingNotes } from "./Routing";
 import { Sources } from "./Sources";
 import { ToolCall } from "./ToolCall";
 
@@ -118,7 +119,9 @@ function Answer({ message, last, queued, versions }: Omit<Props, "live"> & { mes
         ) : (
           <span class="pulse" role="img" aria-label={t("Waiting for the model")} />
         ))}
+      {streaming && <Countdown id={message.id} />}
       <Sources parts={parts} />
+      <RoutingNotes message={message} />
       {hasEnded(message) && <Ending message={message} last={last} />}
       <AnswerActions message={message} versions={versions} last={last} />
     </>
