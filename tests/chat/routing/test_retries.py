@@ -45,6 +45,7 @@ def test_a_wait_is_counted_down_and_honours_retry_after(admin, provider):
     waits = socket.all_seen("chat.message.waiting")
     assert [wait["seconds"] for wait in waits][-3:] == [2, 1, 0]
     assert {wait["error"]["code"] for wait in waits} == {"provider_busy"}
+    socket.close()
 
 
 def test_the_user_can_stop_a_wait(admin, provider):
@@ -53,6 +54,7 @@ def test_the_user_can_stop_a_wait(admin, provider):
     answer = socket.ask("Hello", pool.id)
     assert socket.expect("chat.message.waiting")["seconds"] >= 49
     assert (ok(admin.post(f"messages/{answer['id']}/stop"))["status"], pool.used) == ("stopped", [0])
+    socket.close()
 
 
 def test_v1_retries_briefly_and_leaves_a_long_wait_to_its_caller(admin, provider):
