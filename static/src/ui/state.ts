@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 
-export type SettingsTab = "general" | "extensions" | "tokens" | "links" | "data" | "providers";
+export type SettingsTab =
+  "general" | "extensions" | "tokens" | "links" | "data" | "personas" | "usage" | "providers";
 
 /** The open tab of the settings dialog; null while it is closed. */
 export const settingsTab = signal<SettingsTab | null>(null);

@@ -7,11 +7,15 @@ import { Dialog } from "../widgets/Modal";
 import { YourData } from "./data/YourData";
 import { Extensions } from "./extensions/Extensions";
 import { General } from "./General";
+import { Personas } from "./personas/Personas";
 import { Providers } from "./providers/Providers";
 import { Tokens } from "./Tokens";
+import { Usage } from "./usage/Usage";
 
 const TABS: { id: SettingsTab; label: string; Panel: FunctionComponent; admins?: true }[] = [
   { id: "general", label: "General", Panel: General },
+  { id: "personas", label: t("Personas"), Panel: Personas },
+  { id: "usage", label: t("Usage"), Panel: Usage },
   { id: "extensions", label: "Extensions", Panel: Extensions },
   { id: "tokens", label: "API tokens", Panel: Tokens },
   { id: "links", label: t("Shared links"), Panel: SharedLinks },
