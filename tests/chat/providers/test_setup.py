@@ -4,6 +4,7 @@ import pytest
 
 from chat.models import ProviderKey, ProviderModel
 from chat.providers import pasted
+from chat.providers.kinds import KINDS
 from chat.providers.presets import PRESETS, preset_at
 from switchboard.core import secrets
 from tests.support.client import LOOPBACK, ok, refusal
@@ -21,8 +22,8 @@ def names(provider):
 
 def test_presets(admin):
     presets = ok(admin.get("admin/provider-presets"))["results"]
-    assert len(presets) == 11
-    assert all(preset["hint"] and preset["kind"] in ("openai", "anthropic") for preset in presets)
+    assert [each["id"] for each in presets] == list(PRESETS)
+    assert all(preset["hint"] and preset["kind"] in KINDS for preset in presets)
 
 
 def test_only_admins_manage_providers(user, model):
@@ -45,7 +46,7 @@ def test_models_are_listed_from_storage_with_the_stand_in_last(user, upstream, a
     assert models[f"{name}/org/small:free"]["capabilities"] == {
         "tools": False,
         "vision": None,
-        "efforts": None,
+        "efforts": [],
         "embeddings": False,
         "context_window": 4096,
         "pricing": None,
@@ -121,7 +122,7 @@ def test_a_server_with_no_v1_in_its_path(upstream, try_adding):
     [
         ({"name": "my provider"}, "no spaces"),
         ({"name": "a/b"}, "no spaces"),
-        ({"kind": "smoke"}, "openai, anthropic"),
+        ({"kind": "smoke"}, "openai, responses, anthropic"),
         ({"preset": "smoke"}, "ollama"),
         ({"preset": "anthropic", "kind": "openai"}, "anthropic kind"),
         ({"preset": "openai", "api_key": ""}, "needs an API key"),
