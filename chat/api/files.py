@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -39,7 +40,18 @@ class Download(APIView):
         return super().perform_content_negotiation(request, force=True)
 
 
+class Unparsed(BaseParser):
+    """The CSRF check looks for a form in any body."""
+
+    media_type = "*/*"
+
+    def parse(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return {}
+
+
 class Files(APIView):
+    parser_classes = [Unparsed]
+
     @extend_schema(
         parameters=[OpenApiParameter("name", required=True)],
         request={"application/octet-stream": OpenApiTypes.BINARY},

@@ -47,7 +47,7 @@ def text_of(file: File) -> str:
 
 def _open(stored: FieldFile) -> IO[bytes]:
     try:
-        return stored.storage.open(stored.name)
+        return stored.storage.open(str(stored))
     except FileNotFoundError:
         raise NotFound("file in the server's data folder") from None
 

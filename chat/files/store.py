@@ -68,7 +68,7 @@ def release_files_of(deleted: Message) -> None:
     others = Message.objects.filter(conversation=chat)
     for part in deleted.parts:
         if isinstance(part, Attachment) and not others.filter(parts__contains=f'"id":"{part.id}"').exists():
-            FileUse.objects.filter(file=part.id, conversation=chat).delete()
+            FileUse.objects.filter(file=UUID(part.id), conversation=chat).delete()
 
 
 def file_for(user_id: UUID, file_id: UUID | str, *, lock: bool = False) -> File:
