@@ -105,7 +105,7 @@ class BudgetSerializer(serializers.ModelSerializer[Budget]):
         try:
             Budget(**attrs).clean()
         except ValidationError as error:
-            raise Invalid(error.message) from None
+            raise Invalid(str(error.message)) from None
         return attrs
 
 

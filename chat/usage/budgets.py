@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import Group
@@ -134,11 +135,9 @@ def _person(budget: Budget, user_id: UUID | None) -> str:
 
 def _locked_tally(budget: Budget, user_id: UUID, today: date) -> Tally:
     first_day, _ = budget.period_of(today)
+    if_new: dict[str, Any] = {"spent": lambda: _recorded(budget, user_id, first_day)}
     tally, _ = Tally.objects.select_for_update().get_or_create(
-        budget=budget,
-        person=_person(budget, user_id),
-        first_day=first_day,
-        defaults={"spent": lambda: _recorded(budget, user_id, first_day)},
+        if_new, budget=budget, person=_person(budget, user_id), first_day=first_day
     )
     tally.budget = budget
     return tally

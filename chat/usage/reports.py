@@ -53,9 +53,9 @@ def records_of(user_id: UUID | None, first: date, last: date) -> QuerySet[UsageR
     return records.filter(user=user_id) if user_id else records
 
 
-def rows_of(records: QuerySet[UsageRecord]) -> QuerySet[Any, dict[str, Any]]:
+def rows_of(records: QuerySet[UsageRecord]) -> QuerySet[Any, Any]:
     """One for each day, user, token and model, with names in place of ids."""
-    return (
+    rows: QuerySet[Any, Any] = (
         _grouped(records)
         .annotate(
             username=Subquery(User.objects.filter(pk=OuterRef("user")).values("username")),
@@ -63,6 +63,7 @@ def rows_of(records: QuerySet[UsageRecord]) -> QuerySet[Any, dict[str, Any]]:
         )
         .order_by("day", "username", "model")
     )
+    return rows
 
 
 def report_of(user_id: UUID | None, first: date, last: date) -> Report:
@@ -81,7 +82,7 @@ def report_of(user_id: UUID | None, first: date, last: date) -> Report:
     )
 
 
-def _grouped(records: QuerySet[UsageRecord]) -> QuerySet[Any, dict[str, Any]]:
+def _grouped(records: QuerySet[UsageRecord]) -> QuerySet[Any, Any]:
     # Not TruncDate, which on SQLite calls Python for every row. Both databases give the time in UTC.
     by_day = records.annotate(day=Substr(Cast("created_at", TextField()), 1, 10))
     return by_day.values("day", "user", "token", "model").annotate(**SUMS)

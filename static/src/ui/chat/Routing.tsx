@@ -15,9 +15,9 @@ export function Countdown({ id }: { id: string }) {
   return (
     <div class="notice">
       <Icon icon={Clock} />
-      <p>
-        <span role="status">{wait.error.message}</span>{" "}
+      <p class="two-lines">
         <strong role="timer">{t("Trying again in {seconds} s.", { seconds: wait.seconds })}</strong>
+        <span role="status">{wait.error.message}</span>
       </p>
       <button type="button" class="button small" onClick={() => stop(id).catch(toast)}>
         {t("Stop waiting")}

@@ -19,10 +19,11 @@ interface Props {
 
 /** Names with commas between them, and suggestions for the one that is being typed. */
 export function ModelNames({ label, hint, names, known, onFocus }: Props) {
-  const entered = names.value.split(/[\s,]+/);
-  const typing = entered.pop()?.toLowerCase().replaceAll("*", "") ?? "";
+  const all = names.value.split(/[\s,]+/);
+  const entered = all.slice(0, -1);
+  const typing = all.at(-1)?.toLowerCase().replaceAll("*", "") ?? "";
   const suggestions = known
-    .filter((name) => name.toLowerCase().includes(typing) && !entered.includes(name))
+    .filter((name) => name.toLowerCase().includes(typing) && !all.includes(name))
     .slice(0, MAX_SUGGESTIONS);
   const choose = (name: string, field: string) => {
     names.value = `${[...entered.filter(Boolean), name].join(", ")}, `;

@@ -20,12 +20,10 @@ export function Usage() {
   const scope = useSignal("");
   const first = useSignal(dayOf(Date.now() - 29 * DAY_MS));
   const query = `?first=${first.value}`;
-  const periods = [
-    ...[7, 30, 90, 365].map((count) => ({
-      label: t("Last {count} days", { count }),
-      from: dayOf(Date.now() - (count - 1) * DAY_MS),
-    })),
-  ];
+  const periods = [7, 30, 90, 365].map((count) => ({
+    label: t("Last {count} days", { count }),
+    from: dayOf(Date.now() - (count - 1) * DAY_MS),
+  }));
   return (
     <>
       <div class="inline-form usage-choices">
