@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class ChatConfig(AppConfig):
@@ -6,3 +7,6 @@ class ChatConfig(AppConfig):
 
     def ready(self) -> None:
         from chat import erasing  # noqa: F401
+        from chat.search.engines import install_triggers
+
+        post_migrate.connect(install_triggers, sender=self)

@@ -24,6 +24,7 @@ OPEN_ROUTES = {
     "GET /api/v1/conversations/{id}/messages": ("chat:read",),
     "GET /api/v1/conversations/{id}/usage": ("chat:read",),
     "GET /api/v1/messages/{id}": ("chat:read",),
+    "GET /api/v1/search": ("chat:read",),
     "GET /api/v1/files/{id}": ("chat:read",),
     "GET /api/v1/files/{id}/text": ("chat:read",),
     "POST /api/v1/conversations": ("chat:send",),

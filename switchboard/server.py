@@ -26,6 +26,7 @@ from chat import temporary, trash  # noqa: E402
 from chat.files import sweeping  # noqa: E402
 from chat.importers import supervisor as imports  # noqa: E402
 from chat.providers import catalog, keys  # noqa: E402
+from chat.search import indexer  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
 from chat.usage import meter  # noqa: E402
 from extensions.runtimes import base as runtimes  # noqa: E402
@@ -209,4 +210,5 @@ def _start_duties(others: Sequence[Duty]) -> None:
         )
     )
     spawn(live.listen_for_stops())
+    spawn(indexer.keep_indexing())
     threading.Thread(target=catalog.warm_up, name="warm-up", daemon=True).start()

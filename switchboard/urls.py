@@ -11,6 +11,8 @@ api: list[URLPattern | URLResolver] = [
     path("", include("chat.api.conversations")),
     path("", include("chat.api.files")),
     path("", include("chat.api.filing")),
+    path("", include("chat.api.search")),
+    path("", include("chat.api.titles")),
     path("", include("chat.api.models")),
     path("", include("chat.api.data")),
     path("", include("chat.api.providers")),

@@ -18,6 +18,7 @@ from chat.folders import folder_for
 from chat.models import Conversation, Role, Status
 from chat.models.conversations import MAX_TEXT_CHARACTERS
 from chat.providers.parameters import Parameters
+from chat.search import indexer
 from switchboard.accounts.auth import user_of
 from switchboard.core import bus, db
 from switchboard.core.errors import Invalid
@@ -80,6 +81,8 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
     def update(self, instance: Conversation, validated_data: JsonObject) -> Conversation:
         # Only these columns: saving the whole row could undo a message that arrived meanwhile.
         db.write_and_wait(Conversation.objects.filter(pk=instance.pk).update, **validated_data)
+        if instance.is_temporary and validated_data.get("is_temporary") is False:
+            db.write_and_wait(indexer.note_messages_of, instance.pk)
         return conversation_for(instance.user_id, instance.pk)
 
 

@@ -7,7 +7,9 @@ from chat.models.keys import KeyState, ProviderKey, Setback
 from chat.models.messages import Message, Role, Status
 from chat.models.personas import Persona
 from chat.models.providers import Fallback, Provider, ProviderModel
+from chat.models.search import SearchChange, SearchEntry, SearchVolume
 from chat.models.shares import Share, SharePage
+from chat.models.titles import TitlePolicy
 from chat.models.usage import UsageRecord
 
 __all__ = [
@@ -27,11 +29,15 @@ __all__ = [
     "ProviderKey",
     "ProviderModel",
     "Role",
+    "SearchChange",
+    "SearchEntry",
+    "SearchVolume",
     "Setback",
     "Share",
     "SharePage",
     "Status",
     "Tally",
+    "TitlePolicy",
     "Unit",
     "UsageRecord",
 ]

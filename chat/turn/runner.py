@@ -8,7 +8,7 @@ from typing import assert_never
 
 from django.db import InterfaceError, OperationalError
 
-from chat import pipeline
+from chat import pipeline, titles
 from chat.files.prompts import with_files_opened
 from chat.models import Conversation, Message, Role, Status
 from chat.parts import Reasoning, Text
@@ -74,7 +74,12 @@ class Turn:
 
     async def run(self) -> None:
         with suppress(LeaseLost):
-            await self._release(*await self._ending())
+            status, error = await self._ending()
+            await self._release(status, error)
+            if status == Status.COMPLETE:
+                await titles.write_if_wanted(
+                    self._origin.caller, self._conversation, self._question, self.draft.answer
+                )
 
     async def _ending(self) -> Ending:
         try:

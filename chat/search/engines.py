@@ -1,0 +1,138 @@
+"""What differs between the databases: FTS5 on SQLite, and a GIN index on PostgreSQL.
+
+Every term is stored with its volume's number in front. A lookup therefore reads one volume's postings,
+however many messages this user and the others have.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from django.db import connection
+
+from chat.models import SearchEntry
+from chat.search.text import Query, terms_in
+
+# PostgreSQL holds 1 MB of terms for a text. That is some 40,000 different words.
+MOST_TERM_BYTES = 600_000
+
+# The changes after which a row reads differently in a search, by table and event.
+WATCHED = {
+    "chat_message": {
+        "INSERT": "NEW.status <> 'streaming'",
+        "UPDATE OF parts, status": "NEW.status <> 'streaming'",
+        "DELETE": "TRUE",
+    },
+    "chat_conversation": {
+        "INSERT": "NOT NEW.has_provisional_title",
+        "UPDATE": "NEW.title <> OLD.title OR NEW.tags <> OLD.tags"
+        " OR NEW.has_provisional_title <> OLD.has_provisional_title OR NEW.is_temporary <> OLD.is_temporary",
+        "DELETE": "TRUE",
+    },
+}
+
+
+class Engine(Protocol):
+    def watch(self, table: str, event: str, condition: str) -> str:
+        """SQL that makes a trigger, which may exist already."""
+
+    def lock(self) -> None:
+        """Keep other indexers out until the transaction ends."""
+
+    def add(self, entries: Sequence[SearchEntry]) -> None: ...
+
+    def remove(self, entries: Sequence[SearchEntry]) -> None: ...
+
+    def matching(self, query: Query, volumes: Sequence[int]) -> tuple[str, list[Any]]:
+        """SQL for the ids of the entries that have the query's terms."""
+
+
+def _terms(entry: SearchEntry) -> str:
+    mark = f" {entry.volume_id}x"
+    terms = mark + mark.join(terms_in(entry.folded_text))
+    return terms.encode()[:MOST_TERM_BYTES].decode(errors="ignore").strip()
+
+
+def _expression(
+    query: Query, volumes: Sequence[int], *, term: str, prefix: str, both: str, either: str
+) -> str:
+    forms = [*((term, each) for each in query.terms), *((prefix, each) for each in query.prefixes)]
+    return either.join(
+        f"({both.join(form.format(f'{volume}x{each}') for form, each in forms)})" for volume in volumes
+    )
+
+
+def _trigger(table: str, event: str) -> str:
+    return f"{table}_search_{event.split()[0].lower()}"
+
+
+class Sqlite:
+    def watch(self, table: str, event: str, condition: str) -> str:
+        row = "OLD" if event == "DELETE" else "NEW"
+        return (
+            f"CREATE TRIGGER IF NOT EXISTS {_trigger(table, event)} AFTER {event} ON {table} WHEN {condition}"
+            f" BEGIN INSERT INTO chat_searchchange (source_id) VALUES ({row}.id); END"
+        )
+
+    def lock(self) -> None:
+        """There is one writer at a time."""
+
+    def add(self, entries: Sequence[SearchEntry]) -> None:
+        self._write("INSERT INTO chat_searchterms (rowid, terms) VALUES (%s, %s)", entries)
+
+    def remove(self, entries: Sequence[SearchEntry]) -> None:
+        # The table keeps no copy of the terms, so it has to be told them again.
+        self._write(
+            "INSERT INTO chat_searchterms (chat_searchterms, rowid, terms) VALUES ('delete', %s, %s)", entries
+        )
+
+    def _write(self, statement: str, entries: Sequence[SearchEntry]) -> None:
+        # FTS5 starts a new segment whenever an id falls.
+        rows = sorted((entry.pk, _terms(entry)) for entry in entries)
+        with connection.cursor() as cursor:
+            cursor.executemany(statement, rows)
+
+    def matching(self, query: Query, volumes: Sequence[int]) -> tuple[str, list[Any]]:
+        expression = _expression(query, volumes, term='"{}"', prefix='"{}"*', both=" AND ", either=" OR ")
+        return "SELECT rowid FROM chat_searchterms WHERE chat_searchterms MATCH %s", [expression]
+
+
+class Postgresql:
+    def watch(self, table: str, event: str, condition: str) -> str:
+        return (
+            f"CREATE OR REPLACE TRIGGER {_trigger(table, event)} AFTER {event} ON {table}"
+            f" FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION chat_note_search_change()"
+        )
+
+    def lock(self) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute("LOCK TABLE chat_searchvolume IN EXCLUSIVE MODE")
+
+    def add(self, entries: Sequence[SearchEntry]) -> None:
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                "INSERT INTO chat_searchterms VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))",
+                [(entry.pk, _terms(entry)) for entry in entries],
+            )
+
+    def remove(self, entries: Sequence[SearchEntry]) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute("DELETE FROM chat_searchterms WHERE id = ANY(%s)", [[each.pk for each in entries]])
+
+    def matching(self, query: Query, volumes: Sequence[int]) -> tuple[str, list[Any]]:
+        expression = _expression(query, volumes, term="'{}'", prefix="'{}':*", both=" & ", either=" | ")
+        # As an array, so that the planner cannot prefer to scan all entries.
+        ids = "ARRAY(SELECT id FROM chat_searchterms WHERE terms @@ %s::tsquery)"
+        return f"SELECT unnest({ids})", [expression]
+
+
+engine: Engine = Sqlite() if connection.vendor == "sqlite" else Postgresql()
+
+
+def install_triggers(**_: Any) -> None:
+    """Not left to a migration, since SQLite drops a table's triggers whenever a later one rebuilds it."""
+    if SearchEntry._meta.db_table not in connection.introspection.table_names():
+        return
+    with connection.cursor() as cursor:
+        for table, events in WATCHED.items():
+            for event, condition in events.items():
+                cursor.execute(engine.watch(table, event, condition))

@@ -1,0 +1,155 @@
+"""Brings the index up to date with the changes that triggers have noted, a short write at a time."""
+
+import asyncio
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from uuid import UUID
+
+from django.db.models import F, Max
+
+from chat.models import Conversation, Message, SearchChange, SearchEntry, SearchVolume, Status
+from chat.parts import Attachment, Part, visible_text
+from chat.search.engines import engine
+from chat.search.text import fold, tidy
+from switchboard.core import db
+from switchboard.core.background import BEAT_SECONDS
+
+logger = logging.getLogger(__name__)
+
+VOLUME_SIZE = 5000
+# Later than any month, so that titles are found first.
+TITLES = 999_999
+
+# A batch holds up other writes, so it is kept to some tens of milliseconds.
+BATCH_CHANGES, BATCH_CHARACTERS = 500, 200_000
+# While changes come faster than this, as in an import, the indexer stands back, but not for ever.
+RUSH_PER_BEAT, MOST_BEATS_PUT_OFF = 2000, 30
+
+Place = tuple[UUID, int]
+
+
+def searchable_text(parts: Sequence[Part]) -> str:
+    return " ".join([*(part.name for part in parts if isinstance(part, Attachment)), visible_text(parts)])
+
+
+def labelled(title: str, tags: Sequence[str]) -> str:
+    return " ".join([title, *(f"#{tag}" for tag in tags)])
+
+
+def note_messages_of(conversation_id: UUID) -> None:
+    """For a temporary chat that is kept after all, whose messages were passed over."""
+    messages = Message.objects.filter(conversation=conversation_id).values_list("pk", flat=True)
+    SearchChange.objects.bulk_create(SearchChange(source_id=pk) for pk in messages)
+
+
+def index_batch(*, newest_first: bool = False) -> bool:
+    """Say whether changes remain. Call it in a transaction."""
+    engine.lock()
+    changes = SearchChange.objects.order_by("-pk" if newest_first else "pk")
+    noted = list(changes.values_list("pk", "source_id")[:BATCH_CHANGES])
+    sources = list(dict.fromkeys(source for _, source in noted))
+    done, entries = _read(sources)
+    _remove(done)
+    _add(entries)
+    SearchChange.objects.filter(pk__in=[pk for pk, source in noted if source in done]).delete()
+    return changes.exists()
+
+
+def _read(sources: list[UUID]) -> tuple[set[UUID], list[tuple[Place, SearchEntry]]]:
+    """Make the entries of as many sources as fit in a batch, and say which those are."""
+    done: set[UUID] = set()
+    entries: list[tuple[Place, SearchEntry]] = []
+    remaining = iter(sources)
+    while some := list(islice(remaining, 100)):
+        done.update(some)
+        entries += [each for each in (*_messages(some), *_titles(some)) if each[1].folded_text.strip()]
+        if sum(len(entry.folded_text) for _, entry in entries) > BATCH_CHARACTERS:
+            break
+    return done, entries
+
+
+def _messages(ids: list[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
+    settled = Message.objects.filter(pk__in=ids).exclude(status=Status.STREAMING)
+    for pk, chat, user, time, parts in settled.values_list(
+        "pk", "conversation", "conversation__user", "created_at", "parts"
+    ).filter(conversation__is_temporary=False):
+        text = fold(tidy(searchable_text(parts)))
+        entry = SearchEntry(
+            source_id=pk, conversation_id=chat, is_title=False, created_at=time, folded_text=text
+        )
+        yield (user, time.year * 100 + time.month), entry
+
+
+def _titles(ids: list[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
+    for pk, user, time, title, is_provisional, tags in Conversation.with_deleted.filter(
+        pk__in=ids, is_temporary=False
+    ).values_list("pk", "user", "updated_at", "title", "has_provisional_title", "tags"):
+        # First words would only repeat the hit in the first message.
+        text = fold(tidy(labelled(title, tags))) if tags or not is_provisional else ""
+        entry = SearchEntry(
+            source_id=pk, conversation_id=pk, is_title=True, created_at=time, folded_text=text
+        )
+        yield (user, TITLES), entry
+
+
+def _remove(sources: Collection[UUID]) -> None:
+    if not (entries := list(SearchEntry.objects.filter(source_id__in=sources))):
+        return
+    engine.remove(entries)
+    SearchEntry.objects.filter(source_id__in=sources).delete()
+    counts = Counter(entry.volume_id for entry in entries)
+    for volume, count in counts.items():
+        SearchVolume.objects.filter(pk=volume).update(size=F("size") - count)
+    SearchVolume.objects.filter(pk__in=counts, size=0).delete()
+
+
+def _add(placed: list[tuple[Place, SearchEntry]]) -> None:
+    by_place: defaultdict[Place, list[SearchEntry]] = defaultdict(list)
+    for place, entry in placed:
+        by_place[place].append(entry)
+    with_room = SearchVolume.objects.filter(
+        user_id__in={user for user, _ in by_place},
+        period__in={period for _, period in by_place},
+        size__lt=VOLUME_SIZE,
+    )
+    volumes = {(volume.user_id, volume.period): volume for volume in with_room.order_by("pk")}
+    grown: defaultdict[int, list[int]] = defaultdict(list)
+    for (user, period), entries in by_place.items():
+        volume = volumes.get((user, period)) or SearchVolume.objects.create(user_id=user, period=period)
+        grown[len(entries)].append(volume.pk)
+        for entry in entries:
+            entry.volume_id = volume.pk
+    for count, ids in grown.items():
+        SearchVolume.objects.filter(pk__in=ids).update(size=F("size") + count)
+    engine.add(SearchEntry.objects.bulk_create(entry for _, entry in placed))
+
+
+def _latest_change() -> int | None:
+    latest: int | None = SearchChange.objects.aggregate(latest=Max("pk"))["latest"]
+    return latest
+
+
+async def keep_indexing() -> None:
+    """A task of its own, since a backlog would hold up the beat."""
+    seen, beats_put_off = 0, 0
+    while True:
+        await asyncio.sleep(BEAT_SECONDS)
+        try:
+            if not (latest := await db.read(_latest_change)):
+                continue
+            is_rush, seen = latest - seen > RUSH_PER_BEAT, latest
+            beats_put_off = beats_put_off + 1 if is_rush else 0
+            if not 0 < beats_put_off <= MOST_BEATS_PUT_OFF:
+                await _index_for(seconds=BEAT_SECONDS * 3)
+        except Exception:
+            logger.exception("Indexing for search failed, and will be tried again")
+
+
+async def _index_for(*, seconds: float) -> None:
+    clock = asyncio.get_running_loop().time
+    end = clock() + seconds
+    while await db.write(index_batch) and clock() < end:
+        # Leaves a gap for other processes, which poll for SQLite's lock.
+        await asyncio.sleep(0.01)

@@ -1,0 +1,105 @@
+"""Turns texts and queries into terms, the same way for both databases."""
+
+import re
+import string
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+# Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana, Han and, for its endings, Hangul.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+|\S")
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_IS_LETTER = re.compile(_LETTER).match
+_NEEDLE = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
+
+# Accents, Hebrew and Arabic vowel points, and what is invisible.
+_IGNORED = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u00ad\u200b-\u200f\ufe00-\ufe0f\ufeff]")
+_PLAIN = str.maketrans("øłđħı‘’“”„", 'oldhi\'\'"""') | str.maketrans({"æ": "ae", "œ": "oe"})
+# Both engines read ASCII symbols as syntax, and take their full-width twins, which folding removes, as letters.
+_SYMBOLS = {symbol: chr(ord(symbol) + 0xFEE0) for symbol in string.punctuation}
+
+TERM_LENGTH = 32
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        bare = _IGNORED.sub("", unicodedata.normalize("NFKD", chr(code)).casefold())
+        folded = unicodedata.normalize("NFC", bare).translate(_PLAIN) if code >= ord(" ") else " "
+        self[code] = folded
+        return folded
+
+
+_FOLDING = _Folding()
+
+
+def tidy(text: str) -> str:
+    """One line, with each accent joined to its letter."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def fold(tidied: str) -> str:
+    """Drop case and accents. Each character folds by itself, so a match can be traced back."""
+    return tidied.translate(_FOLDING)
+
+
+def terms_in(folded: str) -> list[str]:
+    """Each once: words, symbols, and overlapping pairs of the characters of unspaced scripts."""
+    if folded.isascii():
+        return [
+            _SYMBOLS.get(token) or token[:TERM_LENGTH]
+            for token in dict.fromkeys(_ASCII_TOKEN.findall(folded))
+        ]
+    return list(dict.fromkeys(term for token in _TOKEN.findall(folded) for term in _terms_of(token)))
+
+
+def _terms_of(token: str) -> list[str]:
+    if _IS_UNSPACED(token):
+        return [token[start : start + 2] for start in range(len(token))]
+    return [_SYMBOLS.get(token) or token[:TERM_LENGTH]]
+
+
+@dataclass(frozen=True)
+class Query:
+    """A text matches if it holds every needle: a run of characters, or a phrase in quotes."""
+
+    needles: list[str]
+    terms: list[str]
+    # A text needs some term that starts with each of these.
+    prefixes: list[str]
+
+    @classmethod
+    def parse(cls, typed: str) -> "Query":
+        found = _NEEDLE.findall(fold(tidy(typed)))
+        needles = [needle for phrase, run in found if (needle := (phrase or run).strip())]
+        tokens = [token for needle in needles for token in _TOKEN.findall(needle)]
+        terms, prefixes = [], []
+        # The last word may be half typed.
+        if tokens and not found[-1][0] and _IS_LETTER(tokens[-1]) and len(tokens[-1]) > 1:
+            prefixes.append(tokens.pop()[:TERM_LENGTH])
+        for token in tokens:
+            if not _IS_UNSPACED(token):
+                terms += _terms_of(token)
+            elif len(token) > 1:
+                terms += _terms_of(token)[:-1]
+            else:
+                prefixes.append(token)
+        return cls(needles, list(dict.fromkeys(terms)), list(dict.fromkeys(prefixes)))
+
+    @cached_property
+    def substrings(self) -> list[str]:
+        """The needles that terms cannot vouch for, since terms have no order."""
+        return [needle for needle in self.needles if needle not in (*self.terms, *self.prefixes)]
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Finds any needle in a folded text, where it starts a word."""
+        choices = [
+            rf"(?<!{_LETTER})" * bool(_IS_LETTER(needle))
+            + re.escape(needle)
+            + rf"(?!{_LETTER})" * bool(_IS_LETTER(needle) and needle in self.terms)
+            for needle in sorted(self.needles, key=len, reverse=True)
+        ]
+        return re.compile("|".join(choices))
