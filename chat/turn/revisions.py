@@ -4,6 +4,7 @@ from copy import copy
 from decimal import Decimal
 from uuid import UUID, uuid4
 
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -108,7 +109,7 @@ def withdraw(user_id: UUID, answer_id: UUID) -> tuple[Message, list[UUID]]:
     if answer.status != Status.STREAMING or answer.parts or not ahead:
         raise Conflict(gettext("This message is no longer queued."))
     answer_ids = list(messages.filter(parent_id=question.pk).values_list("pk", flat=True))
-    messages.filter(parent_id__in=answer_ids).update(parent_id=question.parent_id)
+    messages.filter(parent_id__in=answer_ids).update(parent_id=question.parent_id, revision=F("revision") + 1)
     messages.filter(pk__in=[question.pk, *answer_ids]).delete()
     release_files_of(question)
     if conversation.leaf_id in answer_ids:

@@ -14,10 +14,10 @@ globalThis.switchboardRenderers = (() => {
   const button = (label, onclick) =>
     Object.assign(element("button", "", label), { type: "button", onclick });
 
-  function copyButton(text) {
-    const copy = button("Copy", async () => {
+  function copyButton(text, label = "Copy") {
+    const copy = button(label, async () => {
       copy.textContent = (await writeToClipboard(text)) ? "Copied" : "Not copied";
-      setTimeout(() => copy.replaceChildren("Copy"), 1500);
+      setTimeout(() => copy.replaceChildren(label), 1500);
     });
     return copy;
   }
@@ -42,7 +42,15 @@ globalThis.switchboardRenderers = (() => {
   function figure({ language, text }, drawingLabel, onShow = () => {}) {
     const source = text.replace(/\n$/, "");
     const code = element("code", "", source);
-    const listing = element("pre", "", code);
+    code.dataset.lines = source
+      .split("\n")
+      .map((_, index) => index + 1)
+      .join("\n");
+    const listing = Object.assign(element("pre", "", code), { tabIndex: 0 });
+    const fold = button("Collapse", () => {
+      fold.textContent = node.classList.toggle("folded") ? "Expand" : "Collapse";
+    });
+    fold.className = "fold";
     const stage = element("div", "rendered-stage");
     const toggle = button("", () => show(stage.hidden));
     const bar = element(
@@ -50,14 +58,18 @@ globalThis.switchboardRenderers = (() => {
       "rendered-bar",
       element("span", "", language),
       toggle,
+      fold,
       copyButton(source),
     );
+    const node = element("div", "rendered", bar, stage, listing);
     function show(drawing) {
       [stage.hidden, listing.hidden] = [!drawing, drawing];
+      node.classList.remove("folded");
+      fold.textContent = "Collapse";
       toggle.textContent = drawing ? "Source" : drawingLabel;
       onShow(drawing, stage);
     }
-    return { node: element("div", "rendered", bar, stage, listing), code, stage, toggle, show };
+    return { node, code, stage, toggle, show };
   }
 
   /** Null for TeX that KaTeX cannot read, such as a whole document. */
@@ -174,12 +186,16 @@ globalThis.switchboardRenderers = (() => {
     return node;
   }
 
-  function csvField(cell) {
+  /** What a spreadsheet reads as text or a number, and never as a formula. */
+  function field(cell, needsQuotes) {
     const text = FORMULA.test(cell) && !NUMBER.test(cell) ? `'${cell}` : cell;
-    return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+    return needsQuotes.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   }
 
-  function csvDownload(ctx, { rows }) {
+  const csvField = (cell) => field(cell, /[",;\t\r\n]/);
+  const pastedField = (cell) => field(cell, /^"|[\t\r\n]/);
+
+  function tableButtons(ctx, { rows }) {
     // Without the byte order mark, Excel does not read the file as UTF-8.
     const text = `\ufeff${rows.map((row) => `${row.map(csvField).join(",")}\r\n`).join("")}`;
     const download = ctx.ui.download({
@@ -188,7 +204,12 @@ globalThis.switchboardRenderers = (() => {
       type: "text/csv",
       text,
     });
-    return element("div", "rendered-download", download);
+    const copy = copyButton(
+      rows.map((row) => row.map(pastedField).join("\t")).join("\n"),
+      "Copy table",
+    );
+    copy.className = "button";
+    return element("div", "rendered-download", copy, download);
   }
 
   return {
@@ -197,7 +218,7 @@ globalThis.switchboardRenderers = (() => {
     mathsBlock,
     diagram,
     preview,
-    csvDownload,
+    tableButtons,
     stop() {
       mermaidFrame?.remove();
       themeChoice.disconnect();

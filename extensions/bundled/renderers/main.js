@@ -20,7 +20,7 @@ Extensions.register({
     ctx.renderers.block(["math", "latex"], lazy("mathsBlock", ...katex));
     ctx.renderers.block("mermaid", lazy("diagram"));
     ctx.renderers.block(["html", "svg"], lazy("preview", "vendor/highlight.js"));
-    ctx.renderers.table(lazy("csvDownload"));
+    ctx.renderers.table(lazy("tableButtons"));
   },
   destroy() {
     globalThis.switchboardRenderers?.stop();

@@ -1,14 +1,23 @@
 import { type ComponentChild, createContext, Fragment, h } from "preact";
-import { useContext, useMemo } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { t } from "../core/i18n";
 import { markers, renderersOf } from "../extensions/contributions";
 import { Rendered } from "../ui/extensions/Rendered";
-import { CopyButton } from "../ui/widgets/CopyButton";
-import { highlighter } from "./on-demand";
+import { CodeBlock } from "./CodeBlock";
 import type { Branch, Tree } from "./parse";
+import { inRuns, RUN, runsOf } from "./runs";
 import { MarkdownStream } from "./stream";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const EMBEDDED_IMAGE = /^data:image\/(png|jpeg|gif|webp);/i;
+const CALLOUT = /^\[!([a-z]{3,9})\]\s*(.*)$/i;
+const CALLOUT_TITLES: Record<string, string> = {
+  note: t("Note"),
+  tip: t("Tip"),
+  important: t("Important"),
+  warning: t("Warning"),
+  caution: t("Caution"),
+};
 
 /** Renderers get a block only once it can no longer change. */
 const Finished = createContext(false);
@@ -18,7 +27,7 @@ export function Markdown({ text, finished }: { text: string; finished: boolean }
   const blocks = useMemo(() => stream.update(text, finished), [stream, text, finished]);
   return (
     <div class="markdown">
-      <Finished.Provider value={finished}>{blocks.map(draw)}</Finished.Provider>
+      <Finished.Provider value={finished}>{inRuns("div", blocks, draw)}</Finished.Provider>
     </div>
   );
 }
@@ -43,12 +52,16 @@ function drawBranch({ tag, attrs, children }: Branch): ComponentChild {
     case "a":
       return link(attrs.href ?? "", children.map(draw));
     case "table":
-      return <Table sections={children as Branch[]} />;
+      return <Table head={children[0] as Branch} body={children[1] as Branch} />;
+    case "blockquote":
+      return quotation(children);
     case "th":
     case "td":
       return h(tag, { "data-align": attrs.style?.split(":")[1] }, children.map(draw));
     case "ol":
-      return <ol start={Number(attrs.start ?? 1)}>{children.map(draw)}</ol>;
+      return <ol start={Number(attrs.start ?? 1)}>{inRuns("div", children, draw)}</ol>;
+    case "ul":
+      return <ul>{inRuns("div", children, draw)}</ul>;
     default:
       return h(tag, null, children.map(draw));
   }
@@ -66,7 +79,11 @@ function link(href: string, label: ComponentChild): ComponentChild {
 /** Fetching an image would tell its host whatever the model put in the address. */
 function Picture({ src, alt }: { src: string; alt: string }) {
   if (EMBEDDED_IMAGE.test(src)) return <img src={src} alt={alt} />;
-  return <span class="remote-image">{link(src, alt ? `Image: ${alt}` : "Image")}</span>;
+  return (
+    <span class="remote-image">
+      {link(src, alt ? t("Image: {description}", { description: alt }) : t("Image"))}
+    </span>
+  );
 }
 
 function Marked({ open, close, text }: { open: string; close: string; text: string }) {
@@ -83,18 +100,56 @@ function textOf(tree: Tree): string {
   return tree.tag === "br" ? "\n" : open + tree.children.map(textOf).join("") + close;
 }
 
-function Table({ sections }: { sections: Branch[] }) {
-  const rows = () =>
-    sections.flatMap(({ children }) => children as Branch[]).map((row) => row.children.map(textOf));
+function Table({ head, body }: { head: Branch; body?: Branch }) {
+  const finished = useContext(Finished);
+  const rows = (body?.children ?? []) as Branch[];
+  const table = useRef<HTMLTableElement>(null);
+  // Any new row may widen a column, and so move all the others. A long table's columns wait.
+  const holdsColumns = !finished && rows.length > RUN;
+  useLayoutEffect(() => {
+    const element = table.current;
+    if (!element || !holdsColumns) return;
+    const widths = [...element.querySelectorAll("th")].map((cell) => `${cell.offsetWidth}px`);
+    element.style.setProperty("--columns", widths.join(" "));
+    element.toggleAttribute("data-held", true);
+    return () => {
+      for (const name of element.getAttributeNames()) element.removeAttribute(name);
+    };
+  }, [holdsColumns]);
+  const cells = () =>
+    [...(head.children as Branch[]), ...rows].map((row) => row.children.map(textOf));
   return (
     <>
-      <div class="table-box">
-        <table>{sections.map(draw)}</table>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it */}
+      <div class="table-box" tabIndex={0}>
+        <table ref={table}>
+          {draw(head)}
+          {runsOf("tbody", rows, draw)}
+        </table>
       </div>
-      {useContext(Finished) && (
-        <Rendered subject="table" what={JSON.stringify({ rows: rows() })} class="beside" />
+      {finished && (
+        <Rendered subject="table" what={JSON.stringify({ rows: cells() })} class="beside" />
       )}
     </>
+  );
+}
+
+/** A quotation that begins as `[!NOTE]` does on GitHub is a callout. */
+function quotation(blocks: Tree[]): ComponentChild {
+  const [first, ...rest] = blocks as Branch[];
+  const [opening, ...words] = first?.tag === "p" ? first.children : [];
+  const [, kind = "", sameLine = ""] = (typeof opening === "string" && CALLOUT.exec(opening)) || [];
+  const title = CALLOUT_TITLES[kind.toLowerCase()];
+  if (!title) return <blockquote>{blocks.map(draw)}</blockquote>;
+  const lead = sameLine
+    ? [sameLine, ...words]
+    : words.slice(Number((words[0] as Branch)?.tag === "br"));
+  return (
+    <div class="callout" role="note" data-kind={kind.toLowerCase()}>
+      <strong>{title}</strong>
+      {lead.length > 0 && <p>{lead.map(draw)}</p>}
+      {rest.map(draw)}
+    </div>
   );
 }
 
@@ -112,29 +167,4 @@ function Fence({ language, pieces }: { language: string; pieces: string[] }) {
       {code}
     </Rendered>
   );
-}
-
-function CodeBlock({ language, pieces }: { language: string; pieces: string[] }) {
-  return (
-    <div class="code-block">
-      <div class="code-bar">
-        <span class="code-language">{language || "text"}</span>
-        <CopyButton label="Copy code" text={() => pieces.join("").replace(/\n$/, "")} />
-      </div>
-      <pre>
-        <code>
-          {pieces.map((code, index) => (
-            <CodePiece key={index} code={code} language={language} />
-          ))}
-        </code>
-      </pre>
-    </div>
-  );
-}
-
-function CodePiece({ code, language }: { code: string; language: string }) {
-  const library = language ? highlighter() : null;
-  const html = useMemo(() => library?.highlight(code, language), [library, code, language]);
-  // highlight.js escapes the code, and adds only spans.
-  return html ? <span dangerouslySetInnerHTML={{ __html: html }} /> : <span>{code}</span>;
 }

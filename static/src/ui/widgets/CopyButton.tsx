@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { Check, Copy } from "lucide";
+import { t } from "../../core/i18n";
 import { toast } from "../../core/toasts";
 import { IconButton } from "./Icon";
 
@@ -24,7 +25,7 @@ export function CopyButton({ label, text }: { label: string; text(): string }) {
       if (navigator.clipboard) await navigator.clipboard.writeText(text());
       else if (!copyByCommand(text())) throw new Error("Copying was refused.");
     } catch {
-      return toast("The browser did not allow copying. Select the text and copy it instead.");
+      return toast(t("The browser did not allow copying. Select the text and copy it instead."));
     }
     done.value = true;
     setTimeout(() => {
@@ -34,7 +35,7 @@ export function CopyButton({ label, text }: { label: string; text(): string }) {
   return (
     <IconButton
       icon={done.value ? Check : Copy}
-      label={done.value ? "Copied" : label}
+      label={done.value ? t("Copied") : label}
       onClick={onClick}
     />
   );
