@@ -32,6 +32,9 @@ OPEN_ROUTES = {
     "POST /api/v1/conversations/{id}/messages": ("chat:send", "chat:read"),
     "POST /api/v1/messages/{id}/retry": ("chat:send", "chat:read"),
     "POST /api/v1/messages/{id}/stop": ("chat:send", "chat:read"),
+    "GET /api/v1/provider-accounts": (),
+    "GET /api/v1/provider-accounts/{id}": (),
+    "POST /api/v1/web-searches": (),
     "GET /v1/models": (),
     "POST /v1/chat/completions": ("chat:complete",),
 }

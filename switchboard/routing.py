@@ -4,7 +4,7 @@ from typing import Any
 
 from django.urls import path
 
-from chat.api import completions, revisions, turns
+from chat.api import accounts, completions, revisions, turns
 from chat.gateway import routing as gateway
 from chat.gateway import schema as gateway_schema
 from extensions.api import connections
@@ -19,6 +19,7 @@ ENDPOINTS: list[type[ApiEndpoint[Any]]] = [
     turns.Stop,
     turns.Decide,
     *revisions.ENDPOINTS,
+    *accounts.ENDPOINTS,
     completions.Complete,
     callbacks.Publish,
     connections.CallConnection,

@@ -25,7 +25,7 @@ from twisted.python.failure import Failure  # noqa: E402
 from chat import temporary, trash  # noqa: E402
 from chat.files import sweeping  # noqa: E402
 from chat.importers import supervisor as imports  # noqa: E402
-from chat.providers import catalog, keys  # noqa: E402
+from chat.providers import accounts, catalog, keys  # noqa: E402
 from chat.search import indexer  # noqa: E402
 from chat.turn import answers, live  # noqa: E402
 from chat.usage import meter  # noqa: E402
@@ -203,6 +203,7 @@ def _start_duties(others: Sequence[Duty]) -> None:
             imports.beat,
             config.beat,
             keys.beat,
+            accounts.beat,
             meter.beat,
             offers.beat,
             runtimes.beat,

@@ -17,6 +17,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("chat.api.data")),
     path("", include("chat.api.providers")),
     path("", include("chat.api.keys")),
+    path("", include("chat.api.accounts")),
     path("", include("chat.api.personas")),
     path("", include("chat.api.usage")),
     path("", include("chat.api.sharing")),

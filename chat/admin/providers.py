@@ -1,21 +1,26 @@
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
+from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
 
 from chat.models import Provider, ProviderKey, Setback
-from chat.providers import actions, pasted, pool
+from chat.providers import accounts, actions, pasted, pool
 from chat.providers.discovery import discover
-from chat.providers.kinds import KINDS, LOOPBACK
+from chat.providers.kinds import KINDS, LOOPBACK, traits_of
 from chat.providers.presets import PRESETS
+from switchboard.accounts.auth import user_of
 from switchboard.core import secrets
 from switchboard.core.errors import Invalid, SwitchboardError
 
-CONNECTION_FIELDS = {"preset", "kind", "base_url", "api_key", "further_key", "named_models"}
+CONNECTION_FIELDS = {"preset", "kind", "base_url", "api_key", "further_key", "import_key", "named_models"}
 
 
 class ProviderForm(forms.ModelForm[Provider]):
@@ -73,10 +78,17 @@ class ProviderForm(forms.ModelForm[Provider]):
             return
         try:
             actions.check_name(self.cleaned_data["name"], self.instance.pk)
+            self.instance.sole_user = self.cleaned_data["sole_user"]
             if self.instance._state.adding or CONNECTION_FIELDS.intersection(self.changed_data):
                 self.tested = self._try_provider(self.cleaned_data)
+            else:
+                actions.choose(self.instance, self._options(), has_key=self.instance.keys.exists())
         except SwitchboardError as error:
             raise forms.ValidationError(error.message) from None
+
+    def _options(self) -> dict[str, Any]:
+        names = (option.name for kind in KINDS for option in traits_of(kind).options)
+        return {name: value for name in names if (value := self.cleaned_data.get(name))}
 
     def _try_provider(self, entered: dict[str, Any]) -> actions.Tested:
         keys = [entered["api_key"]] if entered["api_key"] else self._stored_keys(entered["base_url"])
@@ -87,6 +99,9 @@ class ProviderForm(forms.ModelForm[Provider]):
             base_url=entered["base_url"],
             keys=[*keys, entered["further_key"]],
             models=[*self.instance.named_models(), *entered["named_models"].split(",")],
+            options=self._options(),
+            sole_user_id=self.instance.sole_user_id,
+            import_key=entered.get("import_key", False),
         )
         if further := pasted.key_in(entered["further_key"]):
             discover([replace(tested.upstream, key=further)], tested.named)
@@ -98,6 +113,29 @@ class ProviderForm(forms.ModelForm[Provider]):
         if keys and urlsplit(url and pasted.url_in(url))[:2] != urlsplit(self.instance.base_url)[:2]:
             raise Invalid("The stored key belongs to the old address. Enter the key for the new one.")
         return keys
+
+
+def _fields_of(kind: str, provider: Provider | None) -> dict[str, forms.Field]:
+    """Those that this kind alone has."""
+    traits = traits_of(kind)
+    fields: dict[str, forms.Field] = {
+        option.name: (forms.BooleanField if option.is_flag else forms.CharField)(
+            label=option.label,
+            help_text=option.help,
+            required=False,
+            initial=provider and provider.options.get(option.name),
+        )
+        for option in traits.options
+    }
+    if places := traits.local_key_source:
+        fields["import_key"] = forms.BooleanField(
+            label="Import this machine's key", help_text=f"From {places}.", required=False
+        )
+    return fields
+
+
+def _kinds_for(provider: Provider | None) -> list[str]:
+    return [kind for kind in KINDS if _fields_of(kind, None) and (not provider or provider.kind == kind)]
 
 
 class LoopbackForm(forms.ModelForm[Provider]):
@@ -155,7 +193,44 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
         self, request: HttpRequest, obj: Provider | None = None, change: bool = False, **kwargs: Any
     ) -> type[forms.ModelForm[Provider]]:
         form = LoopbackForm if obj and obj.kind == LOOPBACK else ProviderForm
-        return super().get_form(request, obj, change, form=form, fields=form.Meta.fields)
+        own = {name: field for kind in _kinds_for(obj) for name, field in _fields_of(kind, obj).items()}
+        whole = type(form.__name__, (form,), dict(own))
+        return super().get_form(request, obj, change, form=whole, fields=[*form.Meta.fields, *own])
+
+    def get_fieldsets(self, request: HttpRequest, obj: Provider | None = None) -> Any:
+        form = LoopbackForm if obj and obj.kind == LOOPBACK else ProviderForm
+        folded = [] if obj else ["collapse"]
+        return [
+            (None, {"fields": [*form.Meta.fields, *self.get_readonly_fields(request, obj)]}),
+            *(
+                (f"Only for {KINDS[kind]}", {"fields": list(_fields_of(kind, obj)), "classes": folded})
+                for kind in _kinds_for(obj)
+            ),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Provider | None = None) -> list[str]:
+        return ["usage"] if obj and traits_of(obj.kind).reports_usage else []
+
+    @admin.display(description="Accounts")
+    def usage(self, provider: Provider) -> str:
+        return format_html(
+            '<a href="{}">Account usage</a>', reverse("admin:provider_usage", args=[provider.pk])
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.usage_view)
+        return [path("<uuid:pk>/usage/", view, name="provider_usage"), *super().get_urls()]
+
+    def usage_view(self, request: HttpRequest, pk: UUID) -> HttpResponse:
+        provider = get_object_or_404(accounts.reporting_to(user_of(request)), pk=pk)
+        context = {
+            "title": f"Account usage at {provider}",
+            "provider": provider,
+            "accounts": accounts.usage_of(provider),
+        }
+        return render(
+            request, "admin/chat/account_usage.html", self.admin_site.each_context(request) | context
+        )
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         for key in formset.save():

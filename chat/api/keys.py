@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from chat.models import KeyState, ProviderKey
-from chat.providers import actions, pool
+from chat.providers import actions, catalog, choices, pool
 from switchboard.accounts.auth import IsAdmin
 from switchboard.core.errors import NotFound
 
@@ -42,7 +42,10 @@ class KeySerializer(serializers.ModelSerializer[ProviderKey]):
 
 
 class NewKeySerializer(serializers.Serializer[Any]):
-    api_key = serializers.CharField(write_only=True)
+    api_key = serializers.CharField(write_only=True, default="")
+    import_key = serializers.BooleanField(
+        default=False, help_text="Take the key that is on the server's machine."
+    )
     name = serializers.CharField(max_length=100, default="", allow_blank=True, help_text="Its label.")
 
 
@@ -54,7 +57,13 @@ class Keys(APIView):
         form = NewKeySerializer(data=request.data)
         form.is_valid(raise_exception=True)
         entered = form.validated_data
-        key = pool.add_key(actions.provider_with(id), entered["api_key"], entered["name"])
+        provider = actions.provider_with(id)
+        secret = (
+            choices.local_key_for(catalog.upstream_of(provider))
+            if entered["import_key"]
+            else entered["api_key"]
+        )
+        key = pool.add_key(provider, secret, entered["name"])
         return Response(KeySerializer(key).data, 201)
 
 

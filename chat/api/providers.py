@@ -1,6 +1,6 @@
 """The providers that an admin sets up."""
 
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django.urls import path
@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 
 from chat.api.keys import KeySerializer
 from chat.models import Provider
-from chat.providers import actions, catalog, kinds
+from chat.providers import actions, catalog, choices, kinds
 from chat.providers.presets import PRESETS
 from switchboard.accounts.auth import IsAdmin
 from switchboard.core.rest import page_of
@@ -44,17 +44,28 @@ class NewProviderSerializer(serializers.Serializer[Any]):
     allowed_models = _optional_text(
         max_length=10_000, help_text="Names with commas between them, where * stands for anything"
     )
+    options = serializers.DictField(required=False, help_text="Those that its preset lists")
+    sole_user = _optional_text(help_text="The name of the only user who may use it")
+    import_key = serializers.BooleanField(
+        required=False, help_text="Take the key that is on the server's machine"
+    )
 
 
 class ProviderSerializer(serializers.ModelSerializer[Provider]):
     models = serializers.SerializerMethodField(help_text="The ids of those that are on offer.")
     listed = serializers.SerializerMethodField(help_text="The names of all that it has.")
     keys = KeySerializer(many=True, read_only=True)
+    options = serializers.DictField(required=False)
 
     class Meta:
         model = Provider
-        fields = ["id", "name", "kind", "base_url", "models", "listed", "keys", "allowed_models"]
+        fields = ["id", "name", "kind", "base_url", "models", "listed", "keys", "allowed_models", "options"]
         read_only_fields = ["name", "kind", "base_url"]
+
+    def validate_options(self, options: dict[str, Any]) -> Any:
+        provider = cast(Provider, self.instance)
+        actions.choose(provider, options, has_key=provider.keys.exists())
+        return provider.options
 
     def get_models(self, provider: Provider) -> list[str]:
         rows = catalog.on_offer(provider.models.filter(is_embedding=False).order_by("position"))
@@ -75,10 +86,17 @@ class PresetList(APIView):
             "Preset",
             **{field: serializers.CharField() for field in ("id", "label", "kind", "base_url", "hint")},
             needs_key=serializers.BooleanField(),
+            options=serializers.ListField(
+                child=serializers.DictField(), help_text="Each has name, label, help and is_flag"
+            ),
+            **{field: serializers.BooleanField() for field in ("asks_for_user", "signs_in", "reports_usage")},
+            local_key_source=serializers.CharField(help_text="Where import_key looks, if it is of use"),
         ),
     )
     def get(self, request: Request) -> Response:
-        return Response(page_of([preset.as_json() for preset in PRESETS.values()]))
+        return Response(
+            page_of([preset.as_json() | choices.form_of(preset.kind) for preset in PRESETS.values()])
+        )
 
 
 class ProviderList(generics.ListAPIView[Provider]):
@@ -116,6 +134,9 @@ class ProviderTrial(APIView):
             **{name: entered.get(name) or "" for name in ("preset", "kind", "base_url")},
             keys=[entered.get("api_key") or ""],
             models=entered.get("models", ()),
+            options=entered.get("options"),
+            sole_user_id=choices.user_named(entered.get("sole_user") or ""),
+            import_key=entered.get("import_key", False),
         )
         return Response(page_of([{"name": listing.name} for listing in tested.listings]))
 
@@ -123,7 +144,11 @@ class ProviderTrial(APIView):
 class ProviderDetail(APIView):
     permission_classes = [IsAdmin]
 
-    @extend_schema(summary="Change the allow-list", request=ProviderSerializer, responses=ProviderSerializer)
+    @extend_schema(
+        summary="Change the allow-list or the options",
+        request=ProviderSerializer,
+        responses=ProviderSerializer,
+    )
     def patch(self, request: Request, id: UUID) -> Response:
         form = ProviderSerializer(actions.provider_with(id), data=request.data, partial=True)
         form.is_valid(raise_exception=True)

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import Group
 
-from chat.models import ProviderModel
+from chat.models import Provider, ProviderModel
 from switchboard.core import config
 
 
@@ -17,9 +17,13 @@ class Audience:
 
     @classmethod
     def of(cls, row: ProviderModel) -> "Audience":
-        restricted = [each for each in (row.provider, row) if each.is_restricted]
+        return cls.of_provider(row.provider, row)
+
+    @classmethod
+    def of_provider(cls, provider: Provider, row: ProviderModel | None = None) -> "Audience":
+        restricted = [each for each in (provider, row) if each and each.is_restricted]
         gates = tuple(frozenset(group.pk for group in each.groups.all()) for each in restricted)
-        return cls(row.provider.sole_user_id, gates)
+        return cls(provider.sole_user_id, gates)
 
     def has(self, user_id: UUID, groups: frozenset[int]) -> bool:
         return self.sole_user in (None, user_id) and all(gate & groups for gate in self.gates)

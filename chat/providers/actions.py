@@ -10,12 +10,13 @@ from django.db.models import QuerySet
 
 from chat.models import Provider, ProviderModel
 from chat.models.providers import NAME_PATTERN, NAME_RULE
-from chat.providers import catalog, errors, kinds, pasted, pool
+from chat.providers import catalog, choices, errors, kinds, pasted, pool
 from chat.providers.discovery import MAX_NAME_CHARACTERS, SetupFailed, discover
 from chat.providers.presets import PRESETS, Preset, preset_at, preset_for
 from chat.providers.upstream import Listing, Model, Upstream
 from switchboard.core import config
 from switchboard.core.errors import Conflict, Invalid, NotFound
+from switchboard.core.jsonio import JsonObject
 
 # Providers list these among their chat models. They start hidden.
 NOT_FOR_CHAT = re.compile(
@@ -56,9 +57,22 @@ def add_provider(
     keys: Sequence[str] = (),
     models: Sequence[str] = (),
     allowed_models: str = "",
+    options: JsonObject | None = None,
+    sole_user: str = "",
+    import_key: bool = False,
 ) -> Provider:
     check_name(name := name.strip())
-    tested = try_provider(name, preset=preset, kind=kind, base_url=base_url, keys=keys, models=models)
+    tested = try_provider(
+        name,
+        preset=preset,
+        kind=kind,
+        base_url=base_url,
+        keys=keys,
+        models=models,
+        options=options,
+        sole_user_id=choices.user_named(sole_user),
+        import_key=import_key,
+    )
     try:
         return save_provider(Provider(allowed_models=allowed_models), tested)
     except IntegrityError:
@@ -80,25 +94,41 @@ def check_name(name: str, own_id: UUID | None = None) -> None:
 
 
 def try_provider(
-    name: str, *, preset: str, kind: str, base_url: str, keys: Sequence[str], models: Sequence[str]
+    name: str,
+    *,
+    preset: str,
+    kind: str,
+    base_url: str,
+    keys: Sequence[str],
+    models: Sequence[str],
+    options: JsonObject | None = None,
+    sole_user_id: UUID | None = None,
+    import_key: bool = False,
 ) -> Tested:
     """Make sense of what was entered, and ask the provider. Call it outside any transaction."""
     url = pasted.url_in(base_url) if base_url.strip() else ""
     chosen = _preset(preset, kind, url)
     if not (url := url or chosen.base_url):
         raise Invalid(f"{chosen.label} needs a base URL. {chosen.hint}")
-    keys = list(dict.fromkeys(filter(None, map(pasted.key_in, keys))))
+    bases, options = pasted.bases_for(url, chosen), choices.options_in(chosen.kind, options or {})
+    given = Upstream(
+        name=name,
+        kind=chosen.kind,
+        base_url=bases[0],
+        preset=chosen,
+        options=options,
+        sole_user_id=sole_user_id,
+    )
+    imported = choices.local_key_for(given) if import_key else ""
+    keys = list(dict.fromkeys(filter(None, map(pasted.key_in, [*keys, imported]))))
     if chosen.needs_key and not keys:
         raise Invalid(f"{chosen.label} needs an API key. {chosen.hint}")
     named = list(dict.fromkeys(filter(None, [*map(str.strip, models), *pasted.deployments_in(base_url)])))
     if any(len(model) > MAX_NAME_CHARACTERS for model in named):
         raise Invalid(f"A model's name has at most {MAX_NAME_CHARACTERS} characters.")
-    bases = pasted.bases_for(url, chosen)
-    upstream, listings = _discover_with_any(
-        [Upstream(name=name, kind=chosen.kind, base_url=url, preset=chosen, key=key) for key in keys or [""]],
-        bases,
-        named,
-    )
+    keyed = [replace(given, key=key) for key in keys or [""]]
+    kinds.traits_of(chosen.kind).check(keyed[0])
+    upstream, listings = _discover_with_any(keyed, bases, named)
     return Tested(upstream, keys, listings, named)
 
 
@@ -107,6 +137,7 @@ def save_provider(provider: Provider, tested: Tested) -> Provider:
     upstream = tested.upstream
     provider.name, provider.kind = upstream.name, upstream.kind
     provider.base_url, provider.preset = upstream.base_url, upstream.preset.id
+    provider.options, provider.sole_user_id = upstream.options, upstream.sole_user_id
     provider.save()
     pool.replace_keys(provider, tested.keys)
     _store_listings(provider, tested.listings)
@@ -114,6 +145,12 @@ def save_provider(provider: Provider, tested: Tested) -> Provider:
         provider.models.update_or_create(name=name, defaults={"is_listed": False, "is_withdrawn": False})
     catalog.store_prices(provider)
     return provider
+
+
+def choose(provider: Provider, options: JsonObject, *, has_key: bool) -> None:
+    """Check and set its options, unsaved. The provider is not asked, so this works while it is down."""
+    provider.options = choices.options_in(provider.kind, options)
+    kinds.traits_of(provider.kind).check(replace(catalog.upstream_of(provider), key="stored" * has_key))
 
 
 def refresh_models(provider: Provider) -> None:

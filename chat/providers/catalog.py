@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import lru_cache
+from itertools import groupby
 from uuid import UUID
 
 from django.db import connection
@@ -63,7 +64,7 @@ def list_models(user_id: UUID, *, with_embeddings: bool = False) -> list[JsonObj
     groups = groups_of(user_id)
     listed = {
         offer.model.id: _as_json(offer)
-        for offer in _all_offers(config.epoch())
+        for offer in _arranged(_all_offers(config.epoch()))
         if offer.audience.has(user_id, groups) and (with_embeddings or not offer.model.is_embedding)
     }
     personas = [
@@ -87,6 +88,7 @@ def upstream_of(provider: Provider, key: ProviderKey | None = None) -> Upstream:
         base_url=provider.base_url,
         preset=preset_for(provider.preset, provider.kind),
         options=provider.options,
+        sole_user_id=provider.sole_user_id,
         key=secret,
         fingerprint=keys.fingerprint(provider.base_url, secret),
     )
@@ -156,6 +158,15 @@ def _all_offers(epoch: object) -> list[Offer]:
     return offers
 
 
+def _arranged(offers: list[Offer]) -> Iterable[Offer]:
+    for (_, kind), group in groupby(
+        offers, lambda each: (each.model.upstream.name, each.model.upstream.kind)
+    ):
+        by_name = {offer.model.name: offer for offer in group}
+        models = kinds.traits_of(kind).arranged([offer.model for offer in by_name.values()])
+        yield from (by_name[model.name] for model in models)
+
+
 def _load(model_id: str) -> Offer:
     provider_name, _, name = model_id.partition("/")
     rows = ProviderModel.objects.filter(provider__name=provider_name, name=name)
@@ -189,17 +200,17 @@ def _offer(row: ProviderModel, pool: tuple[Upstream, ...], fallbacks: tuple[str,
         fallbacks=fallbacks,
         rates=rates,
     )
-    return Offer(model, Audience.of(row), prices.FlatPrice(rates).per_million() if rates else row.pricing)
+    return Offer(model, Audience.of(row), row.pricing)
 
 
 def _as_json(offer: Offer) -> JsonObject:
-    model = offer.model
+    model, flat = offer.model, prices.flat_price_for(offer.model)
     return {
         "id": model.id,
         "name": model.label or model.name,
         "provider": model.upstream.name,
         "stand_in": model.upstream.kind == kinds.LOOPBACK,
-        "notes": [],
+        "notes": kinds.traits_of(model.upstream.kind).notes(model),
         "persona": None,
         "capabilities": {
             "tools": model.calls_tools,
@@ -207,7 +218,7 @@ def _as_json(offer: Offer) -> JsonObject:
             "efforts": model.efforts,
             "embeddings": model.is_embedding,
             "context_window": model.context_window,
-            "pricing": offer.pricing,
+            "pricing": flat.per_million() if flat else offer.pricing,
         },
     }
 

@@ -104,9 +104,9 @@ def _explained(error: errors.ProviderError, upstream: Upstream) -> SetupFailed:
     url = upstream.base_url
     said = f" It said: {error.said}" if error.said else ""
     match error:
-        case errors.KeyRefused() if not upstream.key:
+        case errors.KeyRefused() if not upstream.key and error.upstream_status:
             message = f"{url} needs an API key.{said}"
-        case errors.KeyRefused():
+        case errors.KeyRefused() if upstream.key:
             message = f"{url} did not accept the API key. Check that it is whole and for this provider.{said}"
         case errors.TimedOut():
             message = f"{url} did not answer in time. Check the address, and that the server is running."

@@ -82,6 +82,8 @@ class ProviderError(SwitchboardError):
         self.resets_at: datetime | None = None
         # The limit is known to hold for every model of the account.
         self.is_account_wide = False
+        # The error as it was sent, for a kind that knows more of its fields. It may hold the key.
+        self.detail: Any = None
         self.said = _quotable(said, upstream.key)
         quote = " " + _("It said: {said}").format(said=self.said) if self.said else ""
         super().__init__(_(self.summary).format(name=upstream.name) + quote)
@@ -226,7 +228,7 @@ def reported(upstream: Upstream, body: Any, status: int | None = None) -> Provid
     kind = next((kind for words, kind in _BY_WORDING.items() if re.search(words, f"{labels} {said}")), None)
     by_range = Rejected if status and 400 <= status < 500 else ProviderError
     error = (kind or _BY_STATUS.get(status or 0, by_range))(upstream, said or f"HTTP {status}" * bool(status))
-    error.upstream_status = status
+    error.upstream_status, error.detail = status, detail
     return error
 
 

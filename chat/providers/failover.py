@@ -13,9 +13,9 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chat.providers import errors, keys
+from chat.providers import errors, keys, kinds
 from chat.providers.errors import ProviderError, Remedy
-from chat.providers.upstream import Model
+from chat.providers.upstream import Model, Upstream
 from switchboard.core.errors import SwitchboardError
 
 # A false piece, such as an empty batch, is not output.
@@ -63,7 +63,7 @@ class Failover(Generic[Piece]):
             for model in hopeful:
                 failures: list[SwitchboardError] = []
                 pool = model.pool or (model.upstream,)
-                for upstream in await keys.usable(pool, model.name):
+                for upstream in await _keys_for(model, pool):
                     # Another request may have found this key out while the one before it was tried.
                     if failures and not await keys.usable([upstream], model.name):
                         continue
@@ -124,6 +124,14 @@ class Failover(Generic[Piece]):
         if others := ", ".join(f"{each.id} ({self._failures[each.id].code})" for each in self._chain[1:]):
             error.message += " " + _("Its fallbacks failed too: {models}.").format(models=others)
         return error
+
+
+async def _keys_for(model: Model, pool: Sequence[Upstream]) -> list[Upstream]:
+    usable = await keys.usable(pool, model.name)
+    if not all(map(keys.state_of, pool)):
+        return usable
+    await kinds.traits_of(model.upstream.kind).revive(pool)
+    return await keys.usable(pool, model.name)
 
 
 async def _verdict(model: Model, failures: Sequence[SwitchboardError]) -> SwitchboardError:

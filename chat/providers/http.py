@@ -7,13 +7,14 @@ as a timeout, and loses the bytes that arrived just before it.
 import asyncio
 import atexit
 import ssl
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from typing import Any, cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx2
+import orjson
 from django.conf import settings
 
 from chat.providers import errors, resets, sse
@@ -134,6 +135,29 @@ async def body_of(
         if response := getattr(error, "response", None):
             raise _refusal(upstream, response) from None
         raise
+
+
+async def request(
+    upstream: Upstream,
+    path: str,
+    body: Any = None,
+    headers: Mapping[str, str] | None = None,
+    seconds: float | None = None,
+) -> Body:
+    """For a route that no SDK knows. It is a POST if it has a body."""
+    response = await Transport(upstream, tuple(headers or ())).handle_async_request(
+        httpx2.Request(
+            "GET" if body is None else "POST",
+            upstream.base_url + path,
+            headers=headers,
+            content=None if body is None else orjson.dumps(body),
+            extensions={"timeout": {"read": seconds or patience(True)}},
+        )
+    )
+    if not response.is_success:
+        await response.aread()
+        raise _refusal(upstream, response)
+    return cast(Body, response.extensions["body"])
 
 
 async def json_of(upstream: Upstream, body: Body) -> Any:

@@ -2,16 +2,26 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
+from chat.providers.traits import Traits
 from chat.providers.types import Batch, Prompt, Usage
 from chat.providers.upstream import Listing, Model, Upstream
 from switchboard.core.jsonio import JsonObject
 
 LOOPBACK = "loopback"
 # Those that an admin can add.
-KINDS = {"openai": "OpenAI-compatible", "responses": "OpenAI Responses", "anthropic": "Anthropic Messages"}
+KINDS = {
+    "openai": "OpenAI-compatible",
+    "responses": "OpenAI Responses",
+    "anthropic": "Anthropic Messages",
+    "commandcode": "Command Code",
+    "claude-code": "Claude Code",
+}
+# Those whose package has a module `traits`.
+WITH_TRAITS = ("commandcode", "claude-code")
 
 
 class Adapter(Protocol):
@@ -37,10 +47,19 @@ _loaded: dict[str, Adapter] = {}
 def load(kind: str) -> Adapter:
     """An SDK takes up to two seconds to import, so call this only off the event loop."""
     if kind not in _loaded:
-        module = "chat.providers.loopback" if kind == LOOPBACK else f"chat.providers.{kind}.adapter"
+        module = "chat.providers.loopback" if kind == LOOPBACK else f"{_package(kind)}.adapter"
         _loaded[kind] = cast(Adapter, import_module(module))
     return _loaded[kind]
 
 
 async def adapter_for(kind: str) -> Adapter:
     return _loaded.get(kind) or await asyncio.to_thread(load, kind)
+
+
+@cache
+def traits_of(kind: str) -> Traits:
+    return cast(Traits, import_module(f"{_package(kind)}.traits").TRAITS) if kind in WITH_TRAITS else Traits()
+
+
+def _package(kind: str) -> str:
+    return f"chat.providers.{kind.replace('-', '_')}"

@@ -45,8 +45,10 @@ def bases_for(url: str, preset: Preset) -> list[str]:
     """Where the API may be, likeliest first. All are on the host that was given."""
     parts = urlsplit(url)
     origin = f"{parts.scheme}://{parts.netloc}"
-    if preset.kind == "anthropic":
+    if preset.kind in ("anthropic", "claude-code"):
         return [url.removesuffix("/v1")]
+    if preset.kind == "commandcode":
+        return [url.removesuffix("/v1").removesuffix("/provider")]
     if preset.id == "azure":
         return [f"{origin}{parts.path.partition('/openai')[0]}/openai/v1"]
     usual = origin + (urlsplit(preset.base_url).path or "/v1")

@@ -147,6 +147,25 @@ _ALL = [
         needs_key=False,
         hint="The address of llama-server. For tools, start it with --jinja.",
     ),
+    Preset(
+        id="commandcode",
+        label="Command Code",
+        kind="commandcode",
+        base_url="https://api.commandcode.ai",
+        hint="Create a key at commandcode.ai. Every plan but Go has the Provider API.",
+        host=r"api\.commandcode\.ai",
+        limit_field="max_tokens",
+    ),
+    Preset(
+        id="claude-code",
+        label="Claude Code",
+        kind="claude-code",
+        base_url="https://api.anthropic.com",
+        needs_key=False,
+        hint="To share it, give an Anthropic API key. This machine's own login serves one user only.",
+        price_list="anthropic",
+        key_header="x-api-key",
+    ),
 ]
 PRESETS = {preset.id: preset for preset in _ALL}
 
@@ -166,6 +185,9 @@ def preset_for(preset_id: str, kind: str) -> Preset:
     """A server of no known make gets its wire format as written, and that vendor's list prices."""
     if preset := PRESETS.get(preset_id):
         return preset
+    if kind in ("commandcode", "claude-code"):
+        # Only the vendor speaks these, at whatever address.
+        return PRESETS[kind]
     if kind == "loopback":
         return Preset(id="", label="Loopback", kind=kind, needs_key=False)
     # Servers that copied the Messages API before it moved to Authorization know only this header.

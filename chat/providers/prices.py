@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Protocol
 
+from chat.providers import kinds
 from chat.providers.types import Usage
 from chat.providers.upstream import Model, Rates, Upstream
 
@@ -29,7 +30,10 @@ class FlatPrice:
             return None
         rates = self.rates
         cached = 0 if rates.cached_input is None else min(usage.cache_read_tokens, usage.input_tokens)
-        fresh = (usage.input_tokens - cached) * rates.input
+        written = (
+            0 if rates.cache_write is None else min(usage.cache_write_tokens, usage.input_tokens - cached)
+        )
+        fresh = (usage.input_tokens - cached - written) * rates.input + written * (rates.cache_write or 0)
         return (fresh + cached * (rates.cached_input or 0) + usage.output_tokens * rates.output) / 1_000_000
 
     def per_million(self) -> dict[str, float]:
@@ -73,9 +77,15 @@ class ListPrice:
 _found: dict[tuple[str, str, str], ListPrice | None] = {}
 
 
+def flat_price_for(model: Model) -> FlatPrice | None:
+    """An admin's, or the kind's own at this hour."""
+    rates = model.rates or kinds.traits_of(model.upstream.kind).rates(model.name)
+    return FlatPrice(rates) if rates else None
+
+
 async def price_for(model: Model) -> Price | None:
-    if model.rates:
-        return FlatPrice(model.rates)
+    if flat := flat_price_for(model):
+        return flat
     key = (model.upstream.preset.id, model.upstream.base_url, model.name)
     if key not in _found:
         _found[key] = await asyncio.to_thread(look_up, model.upstream, model.name)

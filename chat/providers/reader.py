@@ -19,11 +19,13 @@ LONGEST_PAUSE = 0.06
 _open: set[Body] = set()
 
 
-async def read(request: Callable[[], Awaitable[Body]], decoder: Decoder) -> AsyncGenerator[Batch]:
+async def read(
+    request: Callable[[], Awaitable[Body]], decoder: Decoder, framing: type[sse.Splitter] = sse.Splitter
+) -> AsyncGenerator[Batch]:
     """Yield each read's events. What arrived before a failure is yielded before it is raised."""
     body = await request()
     _open.add(body)
-    splitter = sse.Splitter()
+    splitter = framing()
     failure = None
     has_begun = False
     try:

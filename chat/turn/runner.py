@@ -12,6 +12,7 @@ from chat import pipeline, titles
 from chat.files.prompts import with_files_opened
 from chat.models import Conversation, Message, Role, Status
 from chat.parts import Reasoning, Text
+from chat.providers import kinds
 from chat.providers.parameters import options_of
 from chat.providers.types import (
     Entry,
@@ -108,6 +109,8 @@ class Turn:
         model = await model_for(self._user_id, draft.answer)
         history = await with_files_opened(history, self._user_id, has_vision=model.sees_images)
         tools = await tools_for(self._user_id, self._origin.connection) if model.calls_tools else []
+        if model.calls_tools:
+            tools += await kinds.traits_of(model.upstream.kind).tools(model.upstream, self._user_id)
         tools = [tool for tool in tools if self._conversation.allows(tool.declaration)]
         tools = [tool for tool in tools if not model.persona or model.persona.allows(tool.declaration)]
         options = replace(options_of(self._conversation.parameters), cache_key=str(self._conversation.pk))

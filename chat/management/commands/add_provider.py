@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from chat.providers import actions, catalog
-from chat.providers.kinds import KINDS
+from chat.providers.kinds import KINDS, traits_of
 from chat.providers.presets import PRESETS
 from switchboard.core import commands
 
@@ -35,6 +35,14 @@ class Command(commands.Command):
             metavar="PATTERN",
             help="offer only such models, as in 'gpt-5*'",
         )
+        parser.add_argument(
+            "--import-key", action="store_true", help="take the key that the vendor's program has here"
+        )
+        parser.add_argument("--sole-user", default="", metavar="USER", help="the only user who may use it")
+        known = "; ".join(f"{kind}: {each.name}" for kind in KINDS for each in traits_of(kind).options)
+        parser.add_argument(
+            "--option", action="append", default=[], metavar="NAME=VALUE", help=f"for one kind ({known})"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         provider = actions.add_provider(
@@ -45,7 +53,13 @@ class Command(commands.Command):
             keys=[_key_from(variable) for variable in options["key_env"]],
             models=options["model"],
             allowed_models=", ".join(options["allow"]),
+            options=dict(each.partition("=")[::2] for each in options["option"]),
+            sole_user=options["sole_user"],
+            import_key=options["import_key"],
         )
+        for option in traits_of(provider.kind).options:
+            if option.name in provider.options:
+                self.stderr.write(f"{option.label}: {option.help}", self.style.WARNING)
         for model in catalog.on_offer(provider.models.filter(is_embedding=False).order_by("position")):
             self.stdout.write(str(model))
 
