@@ -13,8 +13,9 @@ import { formatMoment, Reading, type Shown } from "./Reading";
 // So many load at once, so that the browser's own search and print see all of a usual chat.
 const PAGES_AT_ONCE = 5;
 
+// It takes the place of the usual `boot`, which the shared widgets import and do not use here.
 const share: { url: string; title: string; created_at: string; message_count: number } = JSON.parse(
-  document.getElementById("share")?.textContent ?? "",
+  document.getElementById("boot")?.textContent ?? "",
 );
 const at: Addresses = { image: ({ id }) => `${share.url}/images/${id}` };
 const pages = signal<Shown[][]>([]);

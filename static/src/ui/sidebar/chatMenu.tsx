@@ -1,9 +1,22 @@
 /** What can be done to a chat. Its menu in the sidebar and the command palette both offer this list. */
 
-import { Archive, ArchiveRestore, FolderInput, Pencil, Pin, PinOff, Tag, Trash2 } from "lucide";
-import { updateConversation } from "../../chat/conversations";
+import {
+  Archive,
+  ArchiveRestore,
+  Download,
+  FolderInput,
+  Pencil,
+  Pin,
+  PinOff,
+  Share2,
+  Tag,
+  Trash2,
+} from "lucide";
+import { titleOf, updateConversation } from "../../chat/conversations";
 import { t } from "../../core/i18n";
 import type { Conversation } from "../../core/types";
+import { DownloadDialog } from "../../sharing/Download";
+import { ShareDialog } from "../../sharing/Links";
 import { showDialog } from "../dialogs";
 import type { Action } from "../widgets/ActionMenu";
 import { EditTags, MoveToFolder, Rename } from "./ChatDialogs";
@@ -29,6 +42,19 @@ export const chatMenu = (chat: Conversation): Action[] => [
     label: t("Tags"),
     icon: Tag,
     run: () => showDialog((close) => <EditTags chat={chat} onClose={close} />),
+  },
+  {
+    label: t("Share"),
+    icon: Share2,
+    run: () => showDialog((close) => <ShareDialog chat={chat.id} onClose={close} />),
+  },
+  {
+    label: t("Download"),
+    icon: Download,
+    run: () =>
+      showDialog((close) => (
+        <DownloadDialog chat={chat.id} title={titleOf(chat)} onClose={close} />
+      )),
   },
   {
     label: chat.is_archived ? t("Unarchive") : t("Archive"),
