@@ -13,7 +13,7 @@ from tests.support.server import eventually, free_port
 from tests.support.system import apt_install
 
 HOSTS = ["node-1", "node-2", "node-3"]
-USERNAME, PASSWORD = "switchboard", 'a "quoted" Ceph password'
+USERNAME, PASSWORD = "switchboard", 'a "quoted" Tr0mbone!'
 
 CONFIGURATION = """
 [global]
@@ -84,11 +84,10 @@ def ceph(folder):
     cluster.run("monmaptool", "--create", "--fsid", fsid, "--addv", "a", address, folder / "monmap")
     cluster.run("ceph-mon", "--mkfs", "-i", "a", "--monmap", folder / "monmap")
     # Before the manager starts, or its Dashboard would listen on every interface.
-    options = f"server_addr = 127.0.0.1\nserver_port = {dashboard}\nssl = false"
+    options = {"server_addr": "127.0.0.1", "server_port": dashboard, "ssl": "false"}
     with daemons(folder) as start, ThreadPoolExecutor() as pool:
         start(*cluster.command("ceph-mon", "-f", "-i", "a", "--public-addr", f"127.0.0.1:{port}"))
-        for option in options.splitlines():
-            name, value = option.split(" = ")
+        for name, value in options.items():
             cluster.run("ceph", "config", "set", "mgr", f"mgr/dashboard/{name}", value, "--force")
         start(*cluster.command("ceph-mgr", "-f", "-i", "a"))
 
@@ -102,8 +101,11 @@ def ceph(folder):
 
         list(pool.map(add_osd, range(len(HOSTS))))
         eventually(lambda: is_listening(dashboard), 90)
-        account = ["ac-user-create", USERNAME, "administrator", "--force-password", "-i", "-"]
-        cluster.run("ceph", "dashboard", *account, input=PASSWORD)
+        # As the set-up screen has it.
+        cluster.run("ceph", "dashboard", "ac-role-create", USERNAME)
+        for scope in ("osd read update", "pool read create update delete"):
+            cluster.run("ceph", "dashboard", "ac-role-add-scope-perms", USERNAME, *scope.split())
+        cluster.run("ceph", "dashboard", "ac-user-create", USERNAME, USERNAME, "-i", "-", input=PASSWORD)
         cluster.run("ceph", "osd", "pool", "create", "volumes", 8)
         cluster.run("ceph", "osd", "pool", "application", "enable", "volumes", "rbd")
         eventually(lambda: cluster.ask("osd", "stat")["num_up_osds"] == len(HOSTS), 90)
