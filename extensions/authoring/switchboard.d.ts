@@ -221,6 +221,10 @@ declare namespace Switchboard {
     setSystemPrompt(text: string): Promise<void>;
     /** Puts text in the composer, for the user to finish and send. */
     setDraft(text: string): Promise<void>;
+    /** Copies the open chat's active branch into a new chat, and opens that. */
+    fork(): Promise<void>;
+    /** Opens the user's settings. */
+    openSettings(): Promise<void>;
     /** Asks a model, by default the selected one, aside from the chat. Needs `chat:complete`. */
     complete(
       prompt: string | { role: "user" | "assistant"; content: string }[],

@@ -69,6 +69,16 @@ function chatCommands(ctx) {
       },
     },
     {
+      name: "fork",
+      description: "Go on in a copy of this chat",
+      run: () => ctx.chat.fork(),
+    },
+    {
+      name: "settings",
+      description: "Open your settings",
+      run: () => ctx.chat.openSettings(),
+    },
+    {
       name: "help",
       description: "List every command",
       async run() {
@@ -171,6 +181,8 @@ Extensions.register({
   init(ctx) {
     const templates = new Templates(ctx);
     for (const command of [...chatCommands(ctx), ...templates.commands()]) {
+      // A template may be older than a command of the same name.
+      if (templates.text(command.name)) continue;
       ctx.commands.register({ ...command, run: (argument) => command.run(argument.trim()) });
     }
     templates.register();

@@ -25,7 +25,8 @@ function report(id: string, is_open: boolean): void {
 export function followTemporary(): void {
   let shown: string | null = null;
   computed(() => (isTemporary() ? openChatId.value : null)).subscribe((id) => {
-    if (shown) {
+    // A chat that was kept is still open.
+    if (shown && shown !== openChatId.peek()) {
       report(shown, false);
       saveDraft(shown, "");
       trayOf(shown).discard();

@@ -124,6 +124,8 @@ export const CHECKS = {
   "chat.usage": needs("chat:read"),
   "chat.send": needs("chat:send"),
   "chat.open": needs("chat:send"),
+  "chat.fork": needs("chat:send"),
+  "chat.openSettings": needs("chat:send"),
   "chat.selectModel": needs("chat:send"),
   "chat.setSystemPrompt": needs("chat:send"),
   "chat.setDraft": needs("chat:send"),

@@ -111,6 +111,8 @@ export class Context {
       usage: (conversation) => link.request("chat.usage", conversation),
       send: (content, options = {}) => link.request("chat.send", content, options),
       open: (conversation) => link.request("chat.open", conversation),
+      fork: () => link.request("chat.fork"),
+      openSettings: () => link.request("chat.openSettings"),
       selectModel: (id) => link.request("chat.selectModel", id),
       setSystemPrompt: (text) => link.request("chat.setSystemPrompt", text),
       setDraft: (text) => link.request("chat.setDraft", text),

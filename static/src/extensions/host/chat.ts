@@ -1,12 +1,15 @@
 /** `ctx.chat`. */
 
+import { fork } from "../../chat/branches";
 import { fetchConversation, setSystemPrompt } from "../../chat/conversations";
 import { saveDraft } from "../../chat/drafts";
 import { findModel, models, selectedModel, selectModel } from "../../chat/models";
 import { send, whenAccepted } from "../../chat/outbox";
 import { api, fetchPage } from "../../core/api";
+import { t } from "../../core/i18n";
 import { navigate, openChatId } from "../../core/router";
 import type { Message, Model } from "../../core/types";
+import { settingsTab } from "../../ui/state";
 import type { Data } from "../protocol";
 import type { ExtensionHost } from "./host";
 
@@ -49,6 +52,12 @@ async function read({ conversation, limit = 50, before }: Data): Promise<Message
     .results;
 }
 
+async function forkOpenChat(): Promise<void> {
+  const [last] = await read({ limit: 1 });
+  if (!last) throw new Error(t("This chat has nothing to fork yet."));
+  await fork(last.id);
+}
+
 export function chatRequests(host: ExtensionHost) {
   return {
     "chat.models": () => models.value,
@@ -63,6 +72,10 @@ export function chatRequests(host: ExtensionHost) {
     "chat.send": sendForUser,
     "chat.open": (conversation: unknown) =>
       navigate(conversation === null ? null : checkedId(conversation)),
+    "chat.fork": forkOpenChat,
+    "chat.openSettings": () => {
+      settingsTab.value = "general";
+    },
     "chat.selectModel": (id: unknown) => selectModel(modelOr(`${id}`).id),
     "chat.setSystemPrompt": (text: unknown) => setSystemPrompt(openChatId.value, checkedText(text)),
     "chat.setDraft": (text: unknown) => saveDraft(openChatId.value, checkedText(text)),
