@@ -12,6 +12,8 @@ import { followProgress } from "./chat/tools";
 import { followWaits } from "./chat/waits";
 import { loadExtensions } from "./extensions/loader";
 import { App } from "./ui/App";
+import { followShortcuts } from "./ui/search/commands";
+import { followSettingsLink } from "./ui/settings/sections";
 
 connect();
 followConversations();
@@ -24,5 +26,7 @@ followTemporary();
 followScreen();
 followProgress();
 followWaits();
+followShortcuts();
+followSettingsLink();
 render(<App />, document.getElementById("app") as HTMLElement);
 loadExtensions();

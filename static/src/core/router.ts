@@ -36,6 +36,15 @@ export function navigate(
   readLocation();
 }
 
+/** Opens a chat at one of its messages, on whichever branch. */
+export function openMessage(chat: string, message: string): void {
+  const wasOpen = chat === openChatId.peek();
+  history.pushState(null, "", `${chatUrl(chat)}#${message}`);
+  readLocation();
+  // The browser is silent about a change made through `history`.
+  if (wasOpen) dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
 export function setMode(mode: string | null, { replace = false } = {}): void {
   navigate(openChatId.peek(), { replace, mode });
 }

@@ -10,10 +10,11 @@ import { Transcript } from "./chat/Transcript";
 import { ShownDialog } from "./dialogs";
 import { ModeTabs } from "./extensions/ModeSelector";
 import { Region } from "./extensions/Region";
+import { Palette } from "./search/Palette";
 import { Settings } from "./settings/Settings";
 import { Sidebar } from "./sidebar/Sidebar";
 import { UndoOffers } from "./sidebar/Undo";
-import { drawerOpen, narrow, settingsTab } from "./state";
+import { drawerOpen, isPaletteOpen, narrow, settingsTab } from "./state";
 import { IconButton } from "./widgets/Icon";
 import { Modal } from "./widgets/Modal";
 
@@ -53,6 +54,7 @@ export function App() {
       </main>
       {settingsTab.value && <Settings tab={settingsTab.value} />}
       <ApprovalDialog />
+      {isPaletteOpen.value && <Palette />}
       <ShownDialog />
       {!(narrow.value && drawerOpen.value) && <UndoOffers />}
       <Toasts />

@@ -21,3 +21,11 @@ export function formatTokens({ input_tokens, output_tokens }: Usage): string | n
   if (input_tokens === null || output_tokens === null) return null;
   return `${whole.format(input_tokens)} tokens in, ${whole.format(output_tokens)} out`;
 }
+
+export function hasEveryWord(text: string, typed: string): boolean {
+  const lowered = text.toLowerCase();
+  return typed
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => lowered.includes(word));
+}

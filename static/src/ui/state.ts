@@ -1,10 +1,21 @@
 import { signal } from "@preact/signals";
 
 export type SettingsTab =
-  "general" | "extensions" | "tokens" | "links" | "data" | "personas" | "usage" | "providers";
+  | "general"
+  | "shortcuts"
+  | "titles"
+  | "extensions"
+  | "tokens"
+  | "links"
+  | "data"
+  | "personas"
+  | "usage"
+  | "providers";
 
 /** The open tab of the settings dialog; null while it is closed. */
 export const settingsTab = signal<SettingsTab | null>(null);
+
+export const isPaletteOpen = signal(false);
 
 /** On a narrow screen the sidebar is a drawer. */
 export const drawerOpen = signal(false);

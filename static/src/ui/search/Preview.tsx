@@ -48,12 +48,17 @@ export function Preview({ chat, title, tags = [], message, words = [] }: Props) 
       {tags.length > 0 && <p class="hint">{tags.map((tag) => `#${tag}`).join(" ")}</p>}
       {messages.value.map(({ id, role, content }) => (
         <p key={id} class={`said ${role}`} dir="auto">
-          {excerpt(content, words).map((piece, index) =>
-            index % 2 ? <mark key={index}>{piece}</mark> : piece,
-          )}
+          <Highlighted pieces={excerpt(content, words)} />
         </p>
       ))}
     </div>
+  );
+}
+
+/** Every second piece is a hit. */
+export function Highlighted({ pieces }: { pieces: string[] }) {
+  return (
+    <>{pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece))}</>
   );
 }
 

@@ -1,57 +1,65 @@
-import type { FunctionComponent } from "preact";
-import { boot } from "../../core/boot";
+import { useSignal } from "@preact/signals";
 import { t } from "../../core/i18n";
-import { SharedLinks } from "../../sharing/Links";
+import { hasEveryWord } from "../format";
+import { isComposing } from "../keys";
 import { type SettingsTab, settingsTab } from "../state";
 import { Dialog } from "../widgets/Modal";
-import { YourData } from "./data/YourData";
-import { Extensions } from "./extensions/Extensions";
 import { General } from "./General";
-import { Personas } from "./personas/Personas";
-import { Providers } from "./providers/Providers";
-import { Tokens } from "./Tokens";
-import { Usage } from "./usage/Usage";
-
-const TABS: { id: SettingsTab; label: string; Panel: FunctionComponent; admins?: true }[] = [
-  { id: "general", label: "General", Panel: General },
-  { id: "personas", label: t("Personas"), Panel: Personas },
-  { id: "usage", label: t("Usage"), Panel: Usage },
-  { id: "extensions", label: "Extensions", Panel: Extensions },
-  { id: "tokens", label: "API tokens", Panel: Tokens },
-  { id: "links", label: t("Shared links"), Panel: SharedLinks },
-  { id: "data", label: t("Your data"), Panel: YourData },
-  { id: "providers", label: "Providers", Panel: Providers, admins: true },
-];
+import { sections } from "./sections";
 
 const show = (tab: SettingsTab | null) => () => {
   settingsTab.value = tab;
 };
 
 export function Settings({ tab }: { tab: SettingsTab }) {
-  const tabs = TABS.filter(({ admins }) => !admins || boot.user.role === "admin");
-  const Panel = tabs.find(({ id }) => id === tab)?.Panel ?? General;
+  const query = useSignal("");
+  const found = sections().filter(({ label, topics }) =>
+    hasEveryWord(`${label} ${topics}`, query.value),
+  );
+  const open = sections().find(({ id }) => id === tab);
+  const Panel = open?.Panel ?? General;
   return (
     <Dialog
-      label="Settings"
-      class="roomy settings"
+      label={t("Settings")}
+      class="settings"
       keepOpen={tab !== "general"}
       onClose={show(null)}
     >
-      <nav class="tabs" aria-label="Sections">
-        {tabs.map(({ id, label }) => (
-          <button
-            key={id}
-            type="button"
-            aria-current={id === tab}
-            autofocus={id === tab}
-            onClick={show(id)}
-          >
-            {label}
-          </button>
-        ))}
-      </nav>
-      <div class="dialog-body stack">
-        <Panel />
+      <div class="settings-panes">
+        <nav aria-label={t("Sections")}>
+          <input
+            type="search"
+            aria-label={t("Search settings")}
+            placeholder={t("Search settings")}
+            onInput={(event) => {
+              query.value = event.currentTarget.value;
+            }}
+            onKeyDown={(event) =>
+              event.key === "Enter" && !isComposing(event) && found[0] && show(found[0].id)()
+            }
+          />
+          <div class="sections">
+            {found.map(({ id, label, topics }) => (
+              <button
+                key={id}
+                type="button"
+                aria-current={id === tab}
+                autofocus={id === tab}
+                onClick={show(id)}
+              >
+                {label}
+                {query.value.trim() && <span class="hint"> {topics}</span>}
+              </button>
+            ))}
+          </div>
+          <p class="hint" role="status">
+            {found.length === 0 && t("No setting matches.")}
+          </p>
+        </nav>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+        <div class="dialog-body stack" tabIndex={0}>
+          <Panel />
+        </div>
       </div>
     </Dialog>
   );

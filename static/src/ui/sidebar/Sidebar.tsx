@@ -1,34 +1,37 @@
 import { Settings, SquarePen, X } from "lucide";
 import { boot } from "../../core/boot";
+import { t } from "../../core/i18n";
 import { ModeSelector } from "../extensions/ModeSelector";
 import { Injected, Region } from "../extensions/Region";
-import { drawerOpen, narrow, settingsTab } from "../state";
+import { openSettings } from "../settings/sections";
+import { SHORTCUTS, spell } from "../shortcuts";
+import { drawerOpen, narrow } from "../state";
+import { Keys } from "../widgets/ActionMenu";
 import { Icon, IconButton } from "../widgets/Icon";
 import { ChatLink } from "./ChatLink";
 import { ChatList } from "./ChatList";
+import { SidebarTools } from "./SidebarTools";
 
 /** The mode selector and the settings button are in no region, so that there is always a way back. */
 export function Sidebar() {
   const closeDrawer = () => {
     drawerOpen.value = false;
   };
-  const openSettings = () => {
-    closeDrawer();
-    settingsTab.value = "general";
-  };
   return (
     <aside class="sidebar" data-region="sidebar">
       <div class="brand">
         <span class="logo" />
         <span>Switchboard</span>
-        {narrow.value && <IconButton icon={X} label="Close menu" onClick={closeDrawer} />}
+        {narrow.value && <IconButton icon={X} label={t("Close menu")} onClick={closeDrawer} />}
       </div>
       <div data-region="sidebar-top">
         <Region name="sidebar-top">
           <ChatLink id={null} class="button new-chat">
             <Icon icon={SquarePen} />
-            New chat
+            {t("New chat")}
+            <Keys keys={spell(SHORTCUTS.newChat)} />
           </ChatLink>
+          <SidebarTools />
         </Region>
       </div>
       <ModeSelector />
@@ -45,12 +48,17 @@ export function Sidebar() {
         <Region name="sidebar-bottom" />
       </div>
       <div class="sidebar-foot">
-        <button type="button" class="account" onClick={openSettings}>
+        <button
+          type="button"
+          class="account"
+          title={t("Settings ({keys})", { keys: spell(SHORTCUTS.settings) })}
+          onClick={() => openSettings("general")}
+        >
           <span class="avatar" aria-hidden="true">
             {[...boot.user.username][0]}
           </span>
           <span class="truncate">{boot.user.username}</span>
-          <span class="visually-hidden">Settings</span>
+          <span class="visually-hidden">{t("Settings")}</span>
           <Icon icon={Settings} />
         </button>
       </div>
