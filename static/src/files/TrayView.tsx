@@ -1,5 +1,5 @@
 import { CircleAlert, FileText, Paperclip, RotateCw, X } from "lucide";
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { selectedModel } from "../chat/models";
 import { t, tn } from "../core/i18n";
 import { Icon, IconButton } from "../ui/widgets/Icon";
@@ -100,12 +100,15 @@ function Arrived({ file, remove }: { file: Uploaded; remove(): void }) {
 function OnItsWay({ entry }: { entry: Pending }) {
   const { name, size } = entry.file;
   const [error, share] = [entry.error.value, entry.progress.value];
+  const chip = useRef<HTMLLIElement>(null);
+  // A full tray scrolls.
+  useLayoutEffect(() => void chip.current?.scrollIntoView({ block: "nearest" }), [error]);
   const uploading = t("{percent}% of {size}", {
     percent: Math.floor(share * 100),
     size: formatSize(size),
   });
   return (
-    <li class={`file-chip ${error ? "failed" : ""}`}>
+    <li ref={chip} class={`file-chip ${error ? "failed" : ""}`}>
       <Icon icon={error ? CircleAlert : FileText} />
       <Caption name={name}>
         {error ? <span role="alert">{error.text}</span> : share < 1 ? uploading : t("Reading…")}

@@ -5,6 +5,7 @@ import { Printer, X } from "lucide";
 import { useEffect, useRef } from "preact/hooks";
 import { fetchPage } from "../core/api";
 import { t } from "../core/i18n";
+import { type Theme, theme } from "../core/theme";
 import type { Message, Page } from "../core/types";
 import { ownFiles } from "../files/addresses";
 import { useAction } from "../ui/widgets/actions";
@@ -15,6 +16,17 @@ import { Reading } from "./Reading";
 
 const saysSomething = ({ content, parts }: Message) =>
   !!content || parts.some(({ type }) => type === "file");
+
+/** Paper is white, and a diagram takes its colours from the theme. Returns the way back. */
+function lighten(): () => void {
+  const chosen = theme.peek();
+  const show = (shown: Theme) => {
+    theme.value = shown;
+    document.documentElement.dataset.theme = shown;
+  };
+  show("light");
+  return () => show(chosen);
+}
 
 export function PrintView(props: { chat: string; title: string; onClose(): void }) {
   const { chat, title, onClose } = props;
@@ -32,6 +44,7 @@ export function PrintView(props: { chat: string; title: string; onClose(): void 
     } while (cursor && isOpen.current);
     isWhole.value = true;
   });
+  useEffect(lighten, []);
   useEffect(() => {
     void load.run();
     return () => {
