@@ -74,7 +74,7 @@ class ConversationRecord(BaseModel):
     forked_from_id: UUID | None = None
     leaf_id: UUID | None = None
     folder_id: UUID | None = None
-    tags: list[str] = []
+    tags: list[Annotated[str, Field(max_length=50)]] = Field([], max_length=20)
     is_pinned: bool = False
     is_archived: bool = False
     is_unread: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from chat.archive.records import ConversationRecord
-from chat.importers.tree import Node, Piece, Result, Tree, parameters, tool_call
+from chat.importers.tree import Node, Piece, Result, Tree, tool_call
 from chat.importers.values import as_text, fields, key, moment, objects, text
 from chat.models import Role, Status
 from chat.parts import Reasoning, Text
@@ -39,12 +39,6 @@ def read(source: JsonObject) -> ConversationRecord:
         created_at=None,
         updated_at=None,
         system_prompt=text(options.get("promptPrefix")),
-        parameters=parameters(
-            temperature=options.get("temperature"),
-            top_p=options.get("top_p", options.get("topP")),
-            max_tokens=options.get("max_tokens", options.get("maxOutputTokens")),
-            effort=options.get("reasoning_effort"),
-        ),
     )
 
 

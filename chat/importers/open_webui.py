@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from chat.archive.records import ConversationRecord
-from chat.importers.tree import Node, Piece, Result, Tree, parameters, tool_call
+from chat.importers.tree import Node, Piece, Result, Tree, tool_call
 from chat.importers.values import as_text, count, fields, items, key, moment, objects, text
 from chat.models import Role, Status
 from chat.parts import Reasoning, Text
@@ -40,17 +40,14 @@ def read(source: JsonObject) -> ConversationRecord:
     for index, message in enumerate([] if linked else objects(chat.get("messages"))):
         tree.add(_node(str(index), str(index - 1), message, tree))
     tags = items(fields(source.get("meta")).get("tags")) or items(chat.get("tags"))
+    names = ((text(tag) or text(fields(tag).get("name")))[:50] for tag in tags)
     return tree.record(
         title=text(source.get("title")) or text(chat.get("title")),
         leaf=key(history.get("currentId")) or key(source.get("current_message_id")),
         created_at=moment(source.get("created_at") or chat.get("timestamp")),
         updated_at=moment(source.get("updated_at")),
         system_prompt=text(options.get("system")) or text(chat.get("system")),
-        parameters=parameters(
-            effort=options.get("reasoning_effort"),
-            **{name: options.get(name) for name in ("temperature", "top_p", "max_tokens")},
-        ),
-        tags=[name for tag in tags if (name := text(tag) or text(fields(tag).get("name")))],
+        tags=list(dict.fromkeys(filter(None, names)))[:20],
         is_archived=bool(source.get("archived")),
         is_pinned=bool(source.get("pinned")),
     )

@@ -1,4 +1,7 @@
-"""Turns another product's nodes into a tree of our messages that any provider accepts as history."""
+"""Turns another product's nodes into a tree of our messages that any provider accepts as history.
+
+A chat's model and sampling parameters stay behind: the model that goes on with it may refuse them.
+"""
 
 import base64
 import hashlib
@@ -12,13 +15,11 @@ from uuid import UUID
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from pydantic import ValidationError
 
 from chat.archive.records import ConversationRecord, FileRecord, MessageRecord
 from chat.importers.errors import Broken
 from chat.models import Role, Status
 from chat.parts import Attachment, Part, Reasoning, Text, ToolCall
-from chat.providers.parameters import Parameters
 from tools.protocol import CallStatus, Source
 
 # An answer that forks halfway is copied into each version, which a crafted file could make quadratic.
@@ -58,17 +59,6 @@ class Node:
 
 def tool_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
     return ToolCall(id="", wire_id=call_id, name=name or "tool", arguments=arguments, status=CallStatus.DONE)
-
-
-def parameters(**given: Any) -> dict[str, Any]:
-    """Those that are within our ranges."""
-    kept = {}
-    for name, value in given.items():
-        try:
-            kept |= Parameters(**{name: value}).as_stored()
-        except ValidationError:
-            continue
-    return kept
 
 
 class Tree:

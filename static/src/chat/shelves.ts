@@ -149,6 +149,7 @@ export function followShelves(): void {
   });
   // Not at once: the event that makes a chat unread has yet to tell of its running answer.
   beingRead.subscribe(() => queueMicrotask(markRead));
+  events.on("chat.conversation.imported", () => reloadShelves().catch(console.warn));
   onConnect(() => loadUnfinished().catch(console.warn));
   onReconnect(() => reloadShelves().catch(console.warn));
 }
