@@ -6,7 +6,7 @@ WORKERS ?= --numprocesses 2 --dist loadfile
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(BIN)
 
-.PHONY: run setup setup-dev test test-services check requirements
+.PHONY: run setup setup-dev test test-core test-services check requirements
 
 run: setup
 	@$(BIN)/python manage.py serve $(ARGS)
@@ -19,6 +19,13 @@ test: setup-dev
 	$(BIN)/python -m tests.support.install_browser
 	npm test
 	$(BIN)/pytest --ignore tests/services $(WORKERS) $(ARGS)
+
+# In a copy of the tree that has no bundled extension.
+test-core: setup-dev
+	rm -rf .cache/core && mkdir -p .cache/core/extensions/bundled
+	git ls-files -z -- . ':!extensions/bundled' | tar -c --null -T - static/dist | tar -x -C .cache/core
+	ln -s $(CURDIR)/node_modules .cache/core/
+	cd .cache/core && $(BIN)/pytest --ignore tests/services --ignore tests/packaging -m "not bundled" $(WORKERS) $(ARGS)
 
 test-services: setup-dev
 	$(BIN)/pytest tests/services $(ARGS)

@@ -1,0 +1,45 @@
+/** A project kept in the user's account. It has one branch, and remembers only its last commit. */
+
+import { fromBase64, hashOf, toBase64 } from "../bytes";
+import { pace } from "../pace";
+import { applied, type Commit, type File, type Provider, type Repository } from "./provider";
+import { Refused } from "./service";
+
+const HEAD = "scratch head";
+const BLOB = "scratch blob ";
+
+export function scratch({ storage: { user: storage } }: Switchboard.Context): Provider {
+  const head = (): { sha: string; files: [string, File][] } | null => storage.get(HEAD, null);
+
+  async function commit({ changes, newBranch }: Commit) {
+    if (newBranch) throw new Error("The scratch project has no other branches.");
+    for (const { after } of changes) {
+      if (!after?.bytes) continue;
+      await pace((after.size * 4) / 3);
+      await storage.set(BLOB + after.sha, toBase64(after.bytes));
+    }
+    const tree = applied(new Map(head()?.files), changes);
+    const files = [...tree].map(([path, { sha, mode, size }]) => [path, { sha, mode, size }]);
+    const sha = hashOf(JSON.stringify(files));
+    // This one write is the commit.
+    await storage.set(HEAD, { sha, files });
+    const used = new Set([...tree.values()].map((file) => BLOB + file.sha));
+    for (const key of storage.keys())
+      if (key.startsWith(BLOB) && !used.has(key)) await pace().then(() => storage.remove(key));
+    return { sha, isExact: true };
+  }
+
+  const repository: Repository = {
+    defaultBranch: async () => "main",
+    branches: async () => ["main"],
+    head: async () => head()?.sha ?? null,
+    tree: async () => new Map(head()?.files),
+    async blob(sha) {
+      const stored = storage.get(BLOB + sha, null);
+      if (stored === null) throw new Refused("That version of the file is no longer kept.", 404);
+      return fromBase64(stored);
+    },
+    commit,
+  };
+  return { label: "Scratch", repositories: async () => [], open: () => repository };
+}

@@ -1,0 +1,37 @@
+// A little under what the page allows before it stops an extension for flooding it.
+const BURST = 1700;
+const PER_SECOND = 440;
+const CHARACTERS_PER_MESSAGE = 5000;
+
+let allowance = BURST;
+let countedAt = performance.now();
+
+/** Waits until a request of this length may be made. */
+export async function pace(characters = 0): Promise<void> {
+  const now = performance.now();
+  allowance = Math.min(BURST, allowance + ((now - countedAt) / 1000) * PER_SECOND);
+  allowance -= 1 + characters / CHARACTERS_PER_MESSAGE;
+  countedAt = now;
+  if (allowance < 0) await new Promise((go) => setTimeout(go, (-allowance / PER_SECOND) * 1000));
+}
+
+/** As `Promise.all` over `items`, but four at a time, which is all that the page sends at once. */
+export async function mapFew<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  const queue = [...items.entries()].reverse();
+  const worker = async () => {
+    for (let next = queue.pop(); next; next = queue.pop()) results[next[0]] = await work(next[1]);
+  };
+  await Promise.all([worker(), worker(), worker(), worker()]).finally(() => queue.splice(0));
+  return results;
+}
+
+/** Runs what it is given one at a time, in order. */
+export function newQueue() {
+  let last: Promise<unknown> = Promise.resolve();
+  return <T>(work: () => Promise<T>): Promise<T> => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
+}

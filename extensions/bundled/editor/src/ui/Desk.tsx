@@ -1,0 +1,263 @@
+/** The main area: the code, and the chat beside it. */
+
+import { useSignal } from "@preact/signals";
+import { X } from "lucide";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { nameOf } from "../paths";
+import { RUNNER, verdictOf } from "../running";
+import type { Session } from "../session";
+import { keyOf } from "../workspace";
+import { NewFile, type Props } from "./dialogs";
+import { FileView } from "./FileView";
+import { Projects } from "./Projects";
+import { Busy, Button, bind, dialog, Holder, IconButton, literal, openDialog } from "./widgets";
+
+export function Desk({ session }: { session: Session }) {
+  const panel = useMemo(() => session.ctx.chat.panel(), []);
+  const share = useSignal<number>(session.ctx.storage.local.get("chat share", 38));
+  const workspace = session.workspace.value;
+  return (
+    <>
+      <Panes session={session} />
+      <div class="ed-split" data-pane={session.pane.value} style={{ "--chat": `${share.value}%` }}>
+        <section class="ed-code" aria-label="Code">
+          <Notice session={session} />
+          {workspace ? (
+            <Work key={keyOf(workspace.project)} session={session} workspace={workspace} />
+          ) : (
+            <Start session={session} />
+          )}
+        </section>
+        <Divider
+          share={share}
+          onSettled={() => session.ctx.storage.local.set("chat share", share.value)}
+        />
+        <Holder node={panel} class="ed-chat" />
+      </div>
+      {dialog.value}
+    </>
+  );
+}
+
+function Panes({ session }: { session: Session }) {
+  const workspace = session.workspace.value;
+  workspace?.revision.value;
+  const waiting = workspace?.changes("proposed").length;
+  const labels = { code: waiting ? `Code (${waiting} to review)` : "Code", chat: "Chat" };
+  const choose = (pane: "code" | "chat") => () => {
+    session.pane.value = pane;
+  };
+  return (
+    <div class="ed-panes">
+      {(["code", "chat"] as const).map((pane) => (
+        <button
+          key={pane}
+          type="button"
+          aria-pressed={session.pane.value === pane}
+          onClick={choose(pane)}
+        >
+          {labels[pane]}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Divider({ share, onSettled }: { share: { value: number }; onSettled(): void }) {
+  const resize = (percent: number) => {
+    share.value = Math.round(Math.min(70, Math.max(20, percent)) * 10) / 10;
+  };
+  return (
+    <hr
+      class="ed-divider"
+      tabIndex={0}
+      aria-label="Width of the chat"
+      aria-orientation="vertical"
+      aria-valuenow={share.value}
+      onKeyDown={({ key }) => resize(share.value + ({ ArrowLeft: 2, ArrowRight: -2 }[key] ?? 0))}
+      onKeyUp={onSettled}
+      onPointerDown={(event) => {
+        event.preventDefault();
+        event.currentTarget.setPointerCapture(event.pointerId);
+      }}
+      onPointerMove={({ currentTarget, pointerId, clientX }) => {
+        const whole = currentTarget.parentElement?.getBoundingClientRect();
+        if (whole && currentTarget.hasPointerCapture(pointerId))
+          resize(((whole.right - clientX) / whole.width) * 100);
+      }}
+      onPointerUp={onSettled}
+    />
+  );
+}
+
+function Notice({ session }: { session: Session }) {
+  const notice = session.notice.value;
+  const dismiss = () => {
+    session.notice.value = null;
+  };
+  return (
+    <div role="status">
+      {notice && (
+        <div class={`ed-banner ${notice.isProblem ? "problem" : ""}`}>
+          <p>
+            {notice.text}{" "}
+            {notice.link?.startsWith("http") && (
+              <a href={notice.link} target="_blank" rel="noreferrer">
+                See the pull request
+              </a>
+            )}
+          </p>
+          <IconButton icon={X} label="Dismiss" onClick={dismiss} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Start({ session }: { session: Session }) {
+  if (session.isResuming.value)
+    return (
+      <div class="ed-empty">
+        <Busy>Opening…</Busy>
+      </div>
+    );
+  return (
+    <div class="ed-start stack">
+      <h1>Open a project</h1>
+      <p class="lead">
+        Edit it yourself, or ask the model. Its changes come to you as diffs, to accept or reject.
+      </p>
+      <Projects session={session} />
+    </div>
+  );
+}
+
+function Work(props: Props) {
+  const { session, workspace } = props;
+  const shown = session.shown.value;
+  return (
+    <>
+      <Tabs {...props} />
+      {shown ? (
+        <FileView {...props} shown={shown} />
+      ) : (
+        <div class="ed-empty">
+          <p class="lead">Choose a file in the sidebar, or ask the model for a change.</p>
+          <Button onClick={() => openDialog(<NewFile session={session} workspace={workspace} />)}>
+            Create a file
+          </Button>
+        </div>
+      )}
+      <Output session={session} />
+      <Foot {...props} />
+    </>
+  );
+}
+
+function Tabs({ session, workspace }: Props) {
+  workspace.revision.value;
+  const current = session.shown.value?.path;
+  const strip = useRef<HTMLElement>(null);
+  useEffect(() => {
+    strip.current
+      ?.querySelector(".current")
+      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }, [current]);
+  const { working, proposed } = workspace.edits;
+  return (
+    <nav class="ed-tabs" aria-label="Open files" ref={strip}>
+      {session.tabs.value.map((path) => (
+        <div key={path} class={path === current ? "current" : ""}>
+          <button
+            type="button"
+            title={path}
+            aria-current={path === current}
+            onClick={() => session.show(path)}
+          >
+            {nameOf(path)}
+            {(working.has(path) || proposed.has(path)) && (
+              <span class="dot" role="img" aria-label="changed" />
+            )}
+          </button>
+          <IconButton
+            icon={X}
+            label={`Close ${nameOf(path)}`}
+            onClick={() => session.close(path)}
+          />
+        </div>
+      ))}
+    </nav>
+  );
+}
+
+function Output({ session }: { session: Session }) {
+  const run = session.lastRun.value;
+  const text = useRef<HTMLPreElement>(null);
+  useEffect(() => {
+    text.current?.scrollTo(0, text.current.scrollHeight);
+  }, [run]);
+  if (!run) return null;
+  const dismiss = () => {
+    session.lastRun.value = null;
+  };
+  return (
+    <section class="ed-output" aria-label="Output">
+      <div class="ed-bar">
+        <code class="truncate">$ {run.command}</code>
+        <span
+          class={`ed-facts hint ${run.outcome && run.outcome.exit_code !== 0 ? "failed" : ""}`}
+          role="status"
+        >
+          {run.outcome ? verdictOf(run.outcome) : "Running…"}
+        </span>
+        {run.outcome ? (
+          <IconButton icon={X} label="Close the output" onClick={dismiss} />
+        ) : (
+          <Button onClick={run.stop}>Stop the command</Button>
+        )}
+      </div>
+      {run.outcome?.output && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
+        <pre ref={text} tabIndex={0}>
+          {run.outcome.output}
+        </pre>
+      )}
+    </section>
+  );
+}
+
+function Foot({ session, workspace }: Props) {
+  workspace.revision.value;
+  const command = useSignal("");
+  const { isSaved, problem } = workspace.edits;
+  const run = (event: Event) => {
+    event.preventDefault();
+    const isRunning = session.lastRun.value && !session.lastRun.value.outcome;
+    // The output shows any failure.
+    if (command.value.trim() && !isRunning) session.run(workspace, command.value).catch(() => {});
+  };
+  return (
+    <>
+      {problem.value && (
+        <div class="ed-banner problem" role="alert">
+          <p>
+            Your latest changes are not saved, so keep this tab open or commit them. {problem.value}
+          </p>
+        </div>
+      )}
+      <div class="ed-foot">
+        {session.ctx.dependencies.includes(RUNNER) && (
+          <form onSubmit={run}>
+            <input
+              aria-label="Command"
+              placeholder="Run a command on a copy"
+              {...literal}
+              {...bind(command)}
+            />
+          </form>
+        )}
+        <span class="hint">{isSaved.value ? "Saved" : "Saving…"}</span>
+      </div>
+    </>
+  );
+}
