@@ -122,7 +122,7 @@ def test_the_index_follows_turns_edits_forks_titles_and_deletions(user, model):
     assert (hit["id"], hit["conversation_id"], hit["role"]) == (first["id"], chat, "assistant")
     assert [hit["type"] for hit in page(user, "marsupial")["results"]] == ["message"]
 
-    ok(user.patch(f"messages/{second['id']}", json={"content": "A bilby"}))
+    ok(user.post(f"messages/{second['id']}/edit", json={"content": "A bilby"}))
     assert (marked(user, "numbat"), marked(user, "bilby")) == ([], [["bilby"]])
     fork = ok(user.post(f"messages/{second['id']}/fork", json={}))["id"]
     assert {hit["conversation_id"] for hit in page(user, "bilby")["results"]} == {chat, fork}
