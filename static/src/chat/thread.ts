@@ -155,7 +155,8 @@ export class Thread {
           compared,
         });
       });
-    } else if (this.newerCursor.value && versions.length === 0) {
+    } else if (this.newerCursor.value && this.#loading !== "end" && versions.length === 0) {
+      // It lies beyond what is being read, and scrolling will bring it.
       return;
     }
     // A page that is already on its way may be from before this turn.

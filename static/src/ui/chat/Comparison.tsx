@@ -24,10 +24,13 @@ export function Comparison({ answers, chosen }: { answers: LiveMessage[]; chosen
 function Heading({ live, isChosen }: { live: LiveMessage; isChosen: boolean }) {
   const message = live.shown.value;
   if (!message) return null;
+  const nameId = `model-of-${live.id}`;
   const name = findModel(message.model)?.name ?? message.model ?? "";
   return (
     <div class="compared-heading">
-      <strong class="truncate">{name}</strong>
+      <strong class="truncate" id={nameId}>
+        {name}
+      </strong>
       {isChosen ? (
         <span class="chosen-mark">
           <Icon icon={Check} />
@@ -37,7 +40,7 @@ function Heading({ live, isChosen }: { live: LiveMessage; isChosen: boolean }) {
         <button
           type="button"
           class="button small"
-          aria-label={t("Go on with {model}", { model: name })}
+          aria-describedby={nameId}
           onClick={() => goOnWith(message).then(focusComposer)}
         >
           {t("Go on with this")}
