@@ -150,6 +150,8 @@ async def keep_indexing() -> None:
 async def _index_for(*, seconds: float) -> None:
     clock = asyncio.get_running_loop().time
     end = clock() + seconds
-    while await db.write(index_batch) and clock() < end:
+    while clock() < end:
+        if not await db.write(index_batch):
+            return
         # Leaves a gap for other processes, which poll for SQLite's lock.
         await asyncio.sleep(0.01)

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana, Han and, for its endings, Hangul.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+    "\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+)
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+|\S")
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S")
@@ -18,7 +21,7 @@ _NEEDLE = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
 # Accents, Hebrew and Arabic vowel points, and what is invisible.
 _IGNORED = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u00ad\u200b-\u200f\ufe00-\ufe0f\ufeff]")
 _PLAIN = str.maketrans("øłđħı‘’“”„", 'oldhi\'\'"""') | str.maketrans({"æ": "ae", "œ": "oe"})
-# Both engines read ASCII symbols as syntax, and take their full-width twins, which folding removes, as letters.
+# Both engines read ASCII symbols as syntax. Their full-width twins are letters, and in no folded text.
 _SYMBOLS = {symbol: chr(ord(symbol) + 0xFEE0) for symbol in string.punctuation}
 
 TERM_LENGTH = 32

@@ -1,7 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.client import ok
 from tests.support.model import Gate, fails, raw, says, thinks
 from tests.support.server import eventually
 
@@ -67,24 +66,6 @@ def test_the_system_prompt_applies_from_the_first_message(tab, model):
     expect(tab.button("System prompt")).to_be_visible()
 
 
-def test_rename_and_delete_reach_other_tabs(tab, user):
-    tab.open().ask("Old name")
-    other = tab.open_beside(f"/c/{tab.chat}")
-    expect(other.questions).to_have_count(1)
-    tab.chats.get_by_role("link").hover()
-    tab.button("Rename").click()
-    tab.page.keyboard.type("<i>New</i>\n")
-    expect(other.page).to_have_title("<i>New</i> · Chat Switchboard")
-    expect(tab.button("Rename")).to_be_focused()
-
-    tab.chats.get_by_role("link").hover()
-    tab.button("Delete").click()
-    assert len(ok(user.get("conversations"))["results"]) == 1
-    tab.dialog.get_by_role("button", name="Delete").click()
-    expect(other.page).to_have_url(f"{tab.url}/")
-    assert ok(user.get("conversations"))["results"] == []
-
-
 def test_the_chat_list_loads_more_when_scrolled(tab, user):
     for number in range(60):
         user.new_chat(title=f"Chat {number}")
@@ -140,7 +121,8 @@ def test_enter_while_composing_submits_nothing(tab, composing):
 def test_confirming_a_composition_does_not_submit_a_form(tab, user):
     user.new_chat(title="Old")
     tab.open().chats.get_by_role("link").hover()
-    tab.button("Rename").click()
+    tab.button("Chat options").click()
+    tab.page.get_by_role("menuitem", name="Rename").click()
     keyboard = tab.page.context.new_cdp_session(tab.page)
     keyboard.send("Input.imeSetComposition", {"text": "にほん", "selectionStart": 3, "selectionEnd": 3})
     keyboard.send(

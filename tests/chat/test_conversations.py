@@ -1,11 +1,14 @@
 import uuid
 
 import pytest
+from django.utils import timezone
 
+from chat import trash
 from chat.models import Conversation, Message
 from chat.parts import Text
 from tests.support.client import LOOPBACK, ok, refusal, signed_in
 from tests.support.model import says
+from tests.support.server import eventually
 
 
 def pages(client, path, **query):
@@ -76,7 +79,8 @@ def test_a_chain_of_ten_thousand_messages_opens_goes_on_and_deletes(user, model,
     assert len(model.request(1)["messages"]) == 10_001
 
     ok(user.delete(f"conversations/{chat}"))
-    assert not Message.objects.filter(conversation=chat).exists()
+    Conversation.with_deleted.filter(pk=chat).update(deleted_at=timezone.now() - trash.KEPT_FOR)
+    assert eventually(lambda: not Message.objects.filter(conversation=chat).exists())
 
 
 ROUTES = [
