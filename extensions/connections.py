@@ -89,7 +89,7 @@ async def call(user_id: UUID, extension_id: str, name: str, request: ConnectionR
             secrets.append(await route.secret(stale=secrets[-1]))
             reply = await _hop(route, url, request, secrets[-1])
         if request.method not in READS or reply.status not in REDIRECTS or "location" not in reply.headers:
-            return _without_secrets(reply, [*filter(None, secrets), *route.credentials.secrets])
+            return _without_secrets(reply, [*filter(None, secrets)])
         url = _redirected(route, url, request.method, reply.headers["location"])
     raise BadGateway(f"{route.base.host} redirected more than {MAX_REDIRECTS} times.")
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from secrets import token_bytes
 
+from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from django.utils.translation import gettext as _
 from yarl import URL
@@ -29,8 +30,6 @@ class Credentials:
     tls: ssl.SSLContext | None
     # The fields that sign in, and their values.
     form: tuple[tuple[str, str], ...]
-    # Every secret among them, to be masked in replies.
-    secrets: tuple[str, ...]
     is_admins: bool
 
 
@@ -50,7 +49,6 @@ def credentials_of(connection: Connection, settings: Settings) -> Credentials:
         secret=secrets.get(connection.secret or ""),
         tls=_tls(*pems) if any(pems) else None,
         form=tuple((key, values[name]) for key, name in fields.items()),
-        secrets=tuple(secrets.values()),
         is_admins=any(settings.manifest.settings[name].scope == "admin" for name in secrets),
     )
 
@@ -60,6 +58,11 @@ def credentials_of(connection: Connection, settings: Settings) -> Credentials:
 def _tls(authority: str, certificate: str, key: str) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cadata=authority or None)
+        if authority:
+            # As curl and kubectl do, on every version of Python.
+            context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
+            # A service's own certificate can stand for nobody else, whatever name is in it.
+            context.check_hostname = any(map(_can_sign, x509.load_pem_x509_certificates(authority.encode())))
     except (ssl.SSLError, TypeError, ValueError):
         raise Conflict(
             _("The CA certificate must be PEM text, which starts with -----BEGIN CERTIFICATE-----.")
@@ -72,6 +75,12 @@ def _tls(authority: str, certificate: str, key: str) -> ssl.SSLContext:
                 _("The client certificate and its key must be a pair, as PEM text with no passphrase.")
             ) from None
     return context
+
+
+def _can_sign(certificate: x509.Certificate) -> bool:
+    return any(
+        isinstance(each.value, x509.BasicConstraints) and each.value.ca for each in certificate.extensions
+    )
 
 
 def _load_identity(context: ssl.SSLContext, certificate: str, key: str) -> None:

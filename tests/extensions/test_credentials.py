@@ -81,6 +81,20 @@ def test_a_connection_trusts_its_own_authority_and_shows_its_own_certificate(con
     assert configure(url="https://127.0.0.1:1")["secrets"]["key"] is False
 
 
+def test_a_name_must_match_unless_the_services_own_certificate_is_the_one_trusted(connect, tmp_path):
+    authority, context = Authority(tmp_path), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*(own := authority.issue("service")))
+    configure, fetch = connect(ca_setting="ca")
+
+    with Service(context) as service:
+        configure(url=f"https://localhost:{service.port}", ca=authority.path.read_text())
+        assert "Hostname mismatch" in problem(fetch())
+        configure(ca=authority.issue("sibling")[0].read_text())
+        assert "CERTIFICATE_VERIFY_FAILED" in problem(fetch())
+        configure(ca=own[0].read_text())
+        assert ok(fetch())["status"] == 200
+
+
 def test_the_server_signs_in_once_and_again_when_its_token_is_refused(connect):
     configure, fetch = connect(**SIGNING_IN)
     with Service() as service:
@@ -89,13 +103,13 @@ def test_the_server_signs_in_once_and_again_when_its_token_is_refused(connect):
 
         configure(password='a "word"')
         service.replies["/auth"] = (201, {}, b'{"token": "first-token"}')
-        service.replies["/things/a"] = (200, {}, b'first-token a \\"word\\"')
+        service.replies["/things/a"] = (200, {}, b"It is first-token.")
         replies = [ok(fetch()) for _ in range(2)]
         service.replies["/auth"] = (201, {}, b'{"token": "second-token"}')
         service.replies["/things/b"] = (401, {}, b"")
         assert ok(fetch("/things/b"))["status"] == 401
 
-    assert base64.b64decode(replies[1]["body_base64"]) == b"[secret] [secret]"
+    assert base64.b64decode(replies[1]["body_base64"]) == b"It is [secret]."
     assert json.loads(service.requests[0].body) == {"username": "ada", "password": 'a "word"'}
     assert [(each.path, each.headers.get("authorization")) for each in service.requests] == [
         ("/auth", None),

@@ -53,6 +53,10 @@ class Ceph:
     folder: Path
     url: str
 
+    @property
+    def certificate(self):
+        return (self.folder / "dashboard.crt").read_text()
+
     def command(self, program, *words):
         return [program, "--conf", self.folder / "ceph.conf", *map(str, words)]
 
@@ -73,22 +77,34 @@ def install():
     find_program("ceph-mgr", "ceph-mgr")
 
 
+def self_signed(folder):
+    """As Ceph makes one: with no address in it."""
+    certificate, key = folder / "dashboard.crt", folder / "dashboard.key"
+    request = ["req", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=ceph-dashboard", "-keyout", key]
+    signed = subprocess.run(["openssl", *request], check=True, capture_output=True).stdout
+    signing = ["x509", "-req", "-signkey", key, "-out", certificate]
+    subprocess.run(["openssl", *signing], input=signed, check=True, capture_output=True)
+    return certificate, key
+
+
 @contextmanager
 def ceph(folder):
     install()
     fsid, port, dashboard = uuid.uuid4(), free_port(), free_port()
     (folder / "mgr").mkdir(parents=True)
     (folder / "ceph.conf").write_text(CONFIGURATION.format(fsid=fsid, port=port, folder=folder))
-    cluster = Ceph(folder, f"http://127.0.0.1:{dashboard}")
+    cluster = Ceph(folder, f"https://127.0.0.1:{dashboard}")
     address = f"[v2:127.0.0.1:{port}]"
     cluster.run("monmaptool", "--create", "--fsid", fsid, "--addv", "a", address, folder / "monmap")
     cluster.run("ceph-mon", "--mkfs", "-i", "a", "--monmap", folder / "monmap")
     # Before the manager starts, or its Dashboard would listen on every interface.
-    options = {"server_addr": "127.0.0.1", "server_port": dashboard, "ssl": "false"}
+    options = {"server_addr": "127.0.0.1", "ssl_server_port": dashboard}
     with daemons(folder) as start, ThreadPoolExecutor() as pool:
         start(*cluster.command("ceph-mon", "-f", "-i", "a", "--public-addr", f"127.0.0.1:{port}"))
         for name, value in options.items():
             cluster.run("ceph", "config", "set", "mgr", f"mgr/dashboard/{name}", value, "--force")
+        for name, pem in zip(("crt", "key"), self_signed(folder), strict=True):
+            cluster.run("ceph", "config-key", "set", f"mgr/dashboard/{name}", "-i", pem)
         start(*cluster.command("ceph-mgr", "-f", "-i", "a"))
 
         def add_osd(number):

@@ -45,7 +45,7 @@ class Operator:
 
     def open(self, mode):
         self.tab.open(f"/m/{mode}", self.model)
-        self.page.get_by_role("button", name="Hide chat").wait_for()
+        self.tab.button("Chat").wait_for()
 
     def go_to(self, tab):
         self.page.get_by_role("navigation", name="Cluster").get_by_role("link", name=tab).click()

@@ -12,7 +12,8 @@ from tests.support.server import eventually, free_port
 
 PASSPHRASE = "open sesame"
 # They only say how they were called, since the host is the machine that runs the tests.
-STAND_INS = {"apt-get": 'echo "apt-get $*"', "systemctl": 'echo "systemctl $*"', "sudo": 'shift 2; exec "$@"'}
+STAND_INS = {name: f'echo "{name} $*"' for name in ("apt-get", "systemctl", "journalctl", "dmesg")}
+STAND_INS["sudo"] = 'shift 2; exec "$@"'
 
 CONFIGURATION = """
 ListenAddress 127.0.0.1:{port}

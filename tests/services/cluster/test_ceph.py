@@ -6,7 +6,9 @@ from tests.services.cluster.ceph import PASSWORD, USERNAME
 
 
 def test_pools_and_osds_change_only_as_approved(operator, ceph):
-    operator.configure("ceph-manager", url=ceph.url, username=USERNAME, password=PASSWORD)
+    operator.configure(
+        "ceph-manager", url=ceph.url, ca=ceph.certificate, username=USERNAME, password=PASSWORD
+    )
     operator.open("ceph-manager/ceph")
     tab, outcome = operator.tab, operator.region("Outcome")
 

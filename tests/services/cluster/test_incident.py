@@ -25,7 +25,7 @@ def set_up(operator, kubernetes, ceph, sshd):
 
     operator.go_to("Ceph")
     account = {"Dashboard address": ceph.url, "Username": USERNAME, "Password": "wrong"}
-    fill_in(operator, account, "refused the sign-in")
+    fill_in(operator, {**account, "CA certificate": ceph.certificate}, "refused the sign-in")
     fill_in(operator, {"Password": PASSWORD}, "Connected. It has 3 OSDs.")
     tab.button("Done").click()
 

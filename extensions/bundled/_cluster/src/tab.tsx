@@ -4,7 +4,7 @@ import { signal } from "@preact/signals";
 import { type ComponentChildren, type ComponentType, render } from "preact";
 import { useMemo } from "preact/hooks";
 import { messageOf, noteChange, useLive } from "./live";
-import { Button, Code, Embedded, Heading, Problem, Scroller, Tinted } from "./widgets";
+import { Button, Code, Embedded, Heading, Problem, Scroller, Tinted, Toggle } from "./widgets";
 
 export interface Tab {
   ctx: Switchboard.Context;
@@ -77,7 +77,9 @@ function Header() {
   };
   return (
     <div style="display:flex; justify-content:end; align-items:center; height:3.5rem; padding-right:0.5rem">
-      <Button onClick={toggle}>{showsChat.value ? "Hide chat" : "Show chat"}</Button>
+      <Toggle isOn={showsChat.value} onClick={toggle}>
+        Chat
+      </Toggle>
     </div>
   );
 }
@@ -183,9 +185,10 @@ function SetUp({ tab }: { tab: Tab }) {
           <div role="status">
             <Problem text={check.error} />
             {!check.error && check.value && <Tinted tone="good">{check.value}</Tinted>}
+            {!check.error && check.value === undefined && <p class="muted">Checking…</p>}
             {!check.error && check.value === null && <p class="muted">Nothing is saved yet.</p>}
           </div>
-          <div class="row">
+          <div class="row" style="justify-content:start">
             <Button onClick={noteChange}>Check again</Button>
             <Button kind="primary" disabled={!check.value && !check.error} onClick={finish}>
               Done

@@ -25,7 +25,7 @@ export const Badge = ({ tone, children }: Children & { tone: Tone }) => (
 export const Tinted = ({ tone, children }: Children & { tone: Tone }) => (
   <div
     class="row"
-    style={`padding:0.625rem 0.875rem; border-radius:var(--radius); overflow-wrap:anywhere; white-space:pre-wrap; ${TONES[tone]}`}
+    style={`justify-content:start; padding:0.625rem 0.875rem; border-radius:var(--radius); overflow-wrap:anywhere; white-space:pre-wrap; ${TONES[tone]}`}
   >
     {children}
   </div>
@@ -88,7 +88,7 @@ export function Title({ onBack, children }: Children & { onBack(): void }) {
   const back = useRef<HTMLButtonElement>(null);
   useEffect(() => back.current?.focus(), []);
   return (
-    <div class="row" style="gap:0.75rem">
+    <div class="row" style="justify-content:start; gap:0.75rem">
       <button ref={back} type="button" class="button" onClick={onBack}>
         Back
       </button>
@@ -146,7 +146,7 @@ interface TableProps {
 
 export function Table({ label, columns, rows }: TableProps) {
   if (rows.length === 0) return <p class="muted">None.</p>;
-  const cell = "padding:0.125rem 0.75rem; text-align:left; white-space:nowrap";
+  const cell = "padding:0.25rem 0.75rem; text-align:left; white-space:nowrap";
   return (
     <Scroller
       label={label}
@@ -202,24 +202,33 @@ export function Pager({ page, hasMore }: { page: Signal<number>; hasMore: boolea
   );
 }
 
+export const Toggle = ({
+  isOn,
+  onClick,
+  children,
+}: Children & { isOn: boolean; onClick(): void }) => (
+  <button
+    type="button"
+    class="button"
+    aria-pressed={isOn}
+    style={`padding:0 0.625rem; border-color:transparent; background-color:${isOn ? "var(--chosen)" : "transparent"}`}
+    onClick={onClick}
+  >
+    {children}
+  </button>
+);
+
 export function Views<T extends string>(props: {
   names: readonly T[];
   chosen: T;
   onChoose(name: T): void;
 }) {
   return (
-    <div class="row" style="flex:1; gap:0.125rem">
+    <div class="row" style="justify-content:start; gap:0.125rem">
       {props.names.map((name) => (
-        <button
-          key={name}
-          type="button"
-          class="button"
-          aria-pressed={name === props.chosen}
-          style={`border-color:transparent; background-color:${name === props.chosen ? "var(--chosen)" : "transparent"}`}
-          onClick={() => props.onChoose(name)}
-        >
+        <Toggle key={name} isOn={name === props.chosen} onClick={() => props.onChoose(name)}>
           {name[0]?.toUpperCase() + name.slice(1)}
-        </button>
+        </Toggle>
       ))}
     </div>
   );
@@ -249,7 +258,7 @@ export function Search(props: { label: string; value: string; onSearch(text: str
 }
 
 export const Check = ({ state, children }: Children & { state: Signal<boolean> }) => (
-  <label class="row" style="flex-wrap:nowrap; min-height:var(--target)">
+  <label class="row" style="justify-content:start; flex-wrap:nowrap; min-height:var(--target)">
     <input
       type="checkbox"
       style="flex:none; width:1rem; min-height:0; margin:0"
@@ -297,7 +306,7 @@ export function Field({ label, state, choices, isNumber }: FieldProps) {
 }
 
 export const Form = ({ onSubmit, children }: Children & { onSubmit(): unknown }) => (
-  <form class="row" style="align-items:end" onSubmit={onSubmit}>
+  <form class="row" style="justify-content:start; align-items:end" onSubmit={onSubmit}>
     {children}
   </form>
 );

@@ -25,8 +25,7 @@ const Steps = () => (
     </Step>
     <Step title="Print the address and the certificate">
       <p>
-        Use an address that leads to the active manager. The certificate must be one for that name,
-        which Ceph's own self-signed one is not.
+        Use an address that leads to the active manager. Ceph's own self-signed certificate will do.
       </p>
       <Commands lines={["ceph mgr services", "ceph config-key get mgr/dashboard/crt"]} />
     </Step>

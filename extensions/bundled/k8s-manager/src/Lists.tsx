@@ -101,7 +101,7 @@ export function Lists({ cluster }: { cluster: Cluster }) {
         />
         <Button onClick={openSetUp}>Set-up</Button>
       </div>
-      <div class="row" style="gap:0.25rem 1rem">
+      <div class="row" style="justify-content:start; gap:0.25rem 1rem">
         <Search
           label={`Search ${kind}`}
           value={search.value}

@@ -6,6 +6,8 @@ import { type Cluster, type Json, pathOf, Refusal } from "./api";
 
 const RETRY_SECONDS = 5;
 const POLL_SECONDS = 1;
+// Few, so that Stop takes effect soon.
+const AT_ONCE = 8;
 const MIRROR = "kubernetes.io/config.mirror";
 
 export interface DrainOptions {
@@ -94,11 +96,15 @@ async function evictAll(
   const deadline = Date.now() + (options.timeout_seconds ?? 300) * 1000;
   const waiting = new Map<Json, Attempt>(pods.map((pod) => [pod, { why: "", retryAt: 0 }]));
   while (true) {
-    for (const [pod, { retryAt }] of waiting) {
+    const due = [...waiting].filter(
+      ([, { retryAt }]) => retryAt !== undefined && retryAt <= Date.now(),
+    );
+    for (let start = 0; start < due.length; start += AT_ONCE) {
       signal.throwIfAborted();
-      if (retryAt !== undefined && retryAt <= Date.now())
-        waiting.set(pod, await evict(cluster, pod));
+      const batch = due.slice(start, start + AT_ONCE);
+      await Promise.all(batch.map(async ([pod]) => waiting.set(pod, await evict(cluster, pod))));
     }
+    signal.throwIfAborted();
     const present = new Set((await podsOn(cluster, options.node)).map((pod) => pod.metadata.uid));
     for (const pod of waiting.keys()) if (!present.has(pod.metadata.uid)) waiting.delete(pod);
     if (Date.now() >= deadline || [...waiting.values()].every(({ isHopeless }) => isHopeless))
