@@ -70,13 +70,19 @@ def approve(release: Release, actor: str) -> Release:
     action = "rolled back to" if release.review == Release.Review.APPROVED else "approved"
     release.review = Release.Review.APPROVED
     release.save(update_fields=["review"])
-    # Whoever has the extension can use its admin's secret, so the admin must choose them.
-    if not extension.owner_id and running is None and not release.manifest.uses_admin_secret:
+    if not extension.owner_id and running is None and not _needs_chosen_audience(release):
         extension.is_for_everyone = not extension.groups.exists()
         extension.save(update_fields=["is_for_everyone"])
     releases.activate(release)
     _record(extension, actor, action, release)
     return release
+
+
+def _needs_chosen_audience(release: Release) -> bool:
+    """Whoever has an extension can use its admin's secret. One that depends on it is no use to the rest."""
+    needed = Extension.objects.filter(slug__in=release.manifest.dependencies, owner=None)
+    involved = [release, *(each.release for each in needed if each.release)]
+    return any(each.manifest.uses_admin_secret for each in involved)
 
 
 @transaction.atomic
@@ -164,6 +170,7 @@ def seed_bundled() -> list[Release]:
     """Install or update the bundled extensions. An admin's rollback or own release stays in place."""
     folders = [path.parent for path in sorted(BUNDLED.glob("*/manifest.json"))]
     packages = [read_path(folder, is_checked=True) for folder in folders if _is_built(folder)]
+    packages.sort(key=lambda package: bool(package.manifest.dependencies))
     return [install(package, "(bundled)", is_bundled=True) for package in packages if _is_due(package)]
 
 
