@@ -56,7 +56,9 @@ def open_exchange(user_id: UUID, conversation_id: UUID | None, request: NewMessa
         status=Status.COMPLETE,
     )
     files = _files_of(user_id, request, replaced)
-    question.parts += [*files, Text(text=request.content)] if request.content.strip() else files
+    question.parts += files
+    if request.content.strip():
+        question.parts.append(Text(text=request.content))
     if not question.parts:
         raise Invalid(gettext("content: A message cannot be empty"))
     if not conversation.title:

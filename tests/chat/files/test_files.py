@@ -123,7 +123,7 @@ def test_a_refused_upload_leaves_nothing(user):
     assert stored_names(user) == []
 
 
-def test_a_large_file_is_never_whole_in_memory(user, server):
+def test_a_download_waits_for_its_reader(user, server):
     process, content = psutil.Process(server.process.pid), picture() + bytes(48 << 20)
     file = upload(user, "padded.png", content)
     before = process.memory_info().rss
