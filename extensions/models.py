@@ -159,6 +159,26 @@ class StoredValue(models.Model):
         return self.key
 
 
+class StoredRecord(models.Model):
+    """A large value under `storage:user`, which is read only when it is asked for."""
+
+    extension = models.ForeignKey(Extension, models.CASCADE, related_name="+")
+    user = models.ForeignKey(USER, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=200)
+    revision = models.CharField(max_length=16)
+    size = models.IntegerField()
+    summary_json = models.TextField()
+    value_json = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["user", "extension", "key"], name="one_stored_record_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class Fault(models.Model):
     """An error of an extension. One that was no user's doing, such as a sidecar's crash, has no user."""
 

@@ -14,8 +14,8 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
-from extensions import personal, registry, storage
-from extensions.models import Extension, Preference, ReleaseFile, StoredValue
+from extensions import personal, records, registry, storage
+from extensions.models import Extension, Preference, ReleaseFile, StoredRecord, StoredValue
 from extensions.package import read_zip
 from switchboard.accounts.models import User
 from switchboard.core import config, jsonio
@@ -23,6 +23,7 @@ from switchboard.core.errors import Conflict, InvalidJson
 
 # The values, and room for their keys.
 MAX_STORAGE_FILE_BYTES = 2 * storage.MAX_BYTES
+MAX_RECORDS_FILE_BYTES = records.MAX_BYTES + records.MAX_RECORDS * 2 * records.MAX_SUMMARY_BYTES
 
 
 class ExtensionRecord(BaseModel):
@@ -32,6 +33,7 @@ class ExtensionRecord(BaseModel):
     settings: dict[str, Any] = {}
     # Members of the archive.
     storage: str | None = None
+    records: str | None = None
     package: str | None = None
 
 
@@ -40,6 +42,7 @@ def exported(user: User) -> Iterator[tuple[ExtensionRecord, dict[str, bytes]]]:
     preferences = {each.extension_id: each for each in Preference.objects.filter(user=user)}
     values = StoredValue.objects.filter(user=user)
     used = Q(pk__in=preferences) | Q(pk__in=values.values("extension")) | Q(owner=user)
+    used |= Q(pk__in=StoredRecord.objects.filter(user=user).values("extension"))
     for extension in Extension.objects.filter(used).order_by("slug"):
         preference = preferences.get(extension.pk) or Preference()
         record = ExtensionRecord(
@@ -53,6 +56,9 @@ def exported(user: User) -> Iterator[tuple[ExtensionRecord, dict[str, bytes]]]:
             record.storage = f"{folder}.json"
             pairs = ",\n".join(f"{jsonio.dumps(key)}:{value}" for key, value in stored)
             members[record.storage] = f"{{{pairs}}}".encode()
+        if lines := b"".join(records.exported(user, extension)):
+            record.records = f"{folder}.jsonl"
+            members[record.records] = lines
         if record.is_own and extension.release_id:
             record.package = f"{folder}.zip"
             members[record.package] = _zipped(extension)
@@ -79,13 +85,17 @@ def restore_package(user: User, record: ExtensionRecord, file: IO[bytes]) -> boo
 
 
 @transaction.atomic
-def restore(user: User, record: ExtensionRecord, values_json: bytes) -> bool:
-    """Add the settings and values that the user does not have here. Return whether there were any."""
+def restore(user: User, record: ExtensionRecord, values_json: bytes, record_lines: bytes) -> bool:
+    """Add the settings, values and records that the user does not have here. Return whether there were any."""
     personal.lock(user)
     for installed in registry.installed_for(user.pk):
         # A user's own extension never inherits what a shared one kept, nor the other way round.
         if (installed.extension.slug, bool(installed.extension.owner_id)) == (record.id, record.is_own):
-            return _restore_preference(installed, record) | _restore_values(user, installed, values_json)
+            return (
+                _restore_preference(installed, record)
+                | _restore_values(user, installed, values_json)
+                | records.restore(user, installed.extension, record_lines)
+            )
     raise Conflict(_("You do not have this extension here. Import the archive again once you do."))
 
 

@@ -64,7 +64,12 @@ class AccountRestorer:
         if record.package and (member := self._find(record.package)):
             with member.open() as package:
                 self._report.others += portability.restore_package(self._user, record, package)
-        values = self._find(record.storage) if record.storage else None
-        if values and values.size > portability.MAX_STORAGE_FILE_BYTES:
+        values = self._stored(record.storage, portability.MAX_STORAGE_FILE_BYTES) or b"{}"
+        records = self._stored(record.records, portability.MAX_RECORDS_FILE_BYTES)
+        self._report.others += portability.restore(self._user, record, values, records)
+
+    def _stored(self, path: str | None, most_bytes: int) -> bytes:
+        member = self._find(path) if path else None
+        if member and member.size > most_bytes:
             raise Broken(_("It has stored more than an extension may."))
-        self._report.others += portability.restore(self._user, record, values.read() if values else b"{}")
+        return member.read() if member else b""

@@ -3,7 +3,7 @@
 import mimetypes
 
 from django.http import HttpResponse
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, Field, StrictBool
@@ -168,6 +168,7 @@ class Faults(APIView):
 
 urlpatterns = [
     path("extensions", Extensions.as_view()),
+    path("", include("extensions.api.records")),
     path("extension-previews", Previews.as_view()),
     path("manifest.schema.json", ManifestSchema.as_view()),
     path("extensions/<str:id>", OwnExtension.as_view()),

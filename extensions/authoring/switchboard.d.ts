@@ -21,7 +21,7 @@ declare namespace Switchboard {
 
   interface Context {
     readonly events: Events;
-    readonly storage: Storage & { readonly local: Storage; readonly user: Storage };
+    readonly storage: Storage & { readonly local: Storage; readonly user: Storage; readonly records: Records };
     /** Current values, by name. Secrets are never here. `settings.changed` tells of a change. */
     readonly settings: Readonly<Record<string, Data>>;
     /** The ids of the dependencies that it has now: all that it needs, and the optional ones that are on. */
@@ -76,6 +76,30 @@ declare namespace Switchboard {
     getItem(key: string): string | null;
     setItem(key: string, value: string): void;
     removeItem(key: string): void;
+  }
+
+  interface RecordEntry {
+    key: string;
+    revision: string;
+    summary: Data;
+    /** Of its value, in bytes. */
+    size: number;
+  }
+
+  /**
+   * Large values in the account, such as documents. Each is read only when asked for, and no write
+   * replaces what its writer has not seen. Needs `storage:user`. A key is up to 200 ASCII letters,
+   * digits and, after the first, any of `_.:-`.
+   */
+  interface Records {
+    list(prefix?: string): Promise<RecordEntry[]>;
+    get(key: string): Promise<(RecordEntry & { value: Data }) | null>;
+    /**
+     * Writes only if the record is still at `revision` or, without one, does not exist. Gives the new
+     * revision, or else null. `list` shows the `summary`, of up to 1,000 bytes.
+     */
+    put(key: string, value: Data, options?: { revision?: string | null; summary?: Data }): Promise<string | null>;
+    remove(key: string): Promise<void>;
   }
 
   type Region =

@@ -1,4 +1,4 @@
-"""Reads HTML, and writes its title and its main text as a JSON pair."""
+"""Reads HTML, and writes its title and its main text, in the format given, as a JSON pair."""
 
 import json
 import sys
@@ -10,5 +10,5 @@ if __name__ == "__main__":
     title = text = ""
     if page is not None:
         title = " ".join((page.findtext(".//title") or "").split())
-        text = trafilatura.extract(page, output_format="markdown") or ""
+        text = trafilatura.extract(page, output_format=sys.argv[1]) or ""
     json.dump([title, text], sys.stdout)

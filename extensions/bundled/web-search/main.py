@@ -4,11 +4,11 @@ import os
 
 from aiohttp import web
 from fetching import Failure
-from pages import read_page
+from pages import page_text, read_page
 from searching import web_search
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
-TOOLS = {"web_search": web_search, "read_page": read_page}
+TOOLS = {"web_search": web_search, "read_page": read_page, "page_text": page_text}
 
 webhook = Webhook(os.environ["SWITCHBOARD_SIGNING_SECRET"])
 

@@ -3,7 +3,7 @@
 import { messageOf } from "../core/errors";
 
 export const LONGEST_MESSAGE = 1_000_000;
-// A request on a connection, under `page:full`.
+// A request on a connection, or a record, under `page:full`.
 const LONGEST_UPLOAD = 8_000_000;
 // The server refuses 100 levels, and the socket's frame adds its own.
 const DEEPEST_MESSAGE = 90;
@@ -20,7 +20,7 @@ const isContainer = (value: unknown): value is object => typeof value === "objec
 /** Throws unless the text is a message within the limits. Its fields are still unchecked. */
 export function decode(text: unknown, isInPage = false): Record<string, Data> {
   if (typeof text !== "string") throw new Error("The message is not JSON text.");
-  const isUpload = isInPage && text.startsWith('{"method":"net"');
+  const isUpload = isInPage && /^\{"method":"(net|record\.put)"/.test(text);
   const longest = isUpload ? LONGEST_UPLOAD : LONGEST_MESSAGE;
   if (text.length > longest) {
     throw new Error(`The data is longer than ${longest.toLocaleString("en")} characters.`);

@@ -72,7 +72,12 @@ export class Context {
     const onlyUser = permissions.includes("storage:user") && !permissions.includes("storage:local");
     return {
       events: this.#events.api,
-      storage: { ...(onlyUser ? user : local).api, local: local.api, user: user.api },
+      storage: {
+        ...(onlyUser ? user : local).api,
+        local: local.api,
+        user: user.api,
+        records: this.#records(),
+      },
       get settings() {
         return Object.freeze(known.settings);
       },
@@ -99,6 +104,16 @@ export class Context {
       },
       assets: { text: (path) => link.request("asset", path), load: (path) => this.#load(path) },
       reject: (reason) => ({ rejected: `${reason}` }),
+    };
+  }
+
+  #records(): Switchboard.Records {
+    const { link } = this;
+    return {
+      list: (prefix = "") => link.request("record.list", prefix),
+      get: (key) => link.request("record.get", key),
+      put: (key, value, options = {}) => link.request("record.put", key, value, options),
+      remove: (key) => link.request("record.remove", key),
     };
   }
 

@@ -17,6 +17,7 @@ import { eventRequests } from "./events";
 import { httpRequests } from "./http";
 import { InPage } from "./in-page";
 import { Line } from "./line";
+import { recordRequests } from "./records";
 import { Sandbox } from "./sandbox";
 import { Storage } from "./storage";
 import { ToolCalls } from "./tools";
@@ -25,7 +26,7 @@ import type { Transport, TransportOwner } from "./transport";
 const MOST_REGISTRATIONS = 5000;
 const LONGEST_REASON = 300;
 const MOST_ERRORS_A_MINUTE = 10;
-const FETCHING = /^(api|net|asset|chat\.(current|read|usage|complete))$/;
+const FETCHING = /^(api|net|asset|record\.\w+|chat\.(current|read|usage|complete))$/;
 
 /** Reaches the handlers that came with one registration. */
 export interface Handlers {
@@ -163,6 +164,7 @@ export class ExtensionHost implements TransportOwner {
       ...this.calls.requests(),
       ...eventRequests(this),
       ...httpRequests(this),
+      ...recordRequests(this),
       ...drawingRequests(this),
       ...chatRequests(this),
     };
