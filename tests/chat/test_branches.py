@@ -106,7 +106,8 @@ def test_an_answer_is_edited_in_place_or_as_a_copy(user, model):
     answer = user.ask(chat, "Q", model.id)
     edited = ok(act(user, "edit", answer, content="Right"))
     assert (edited["id"], [part["text"] for part in edited["parts"]]) == (answer["id"], ["Hm.", "Right"])
-    assert edited["edited_at"] and edited["revision"] > answer["revision"]
+    assert edited["edited_at"]
+    assert edited["revision"] > answer["revision"]
     assert socket.expect("chat.message.edited") == edited
 
     socket.send("chat.message.edit", message_id=answer["id"], content="Other", as_copy=True)

@@ -181,7 +181,7 @@ globalThis.switchboardRenderers = (() => {
     });
     // highlight.js escapes the code, and adds only spans.
     code.innerHTML = switchboardHighlight.highlightMarkup(code.textContent);
-    node.classList.add("preview");
+    node.classList.add("runnable");
     show(false);
     return node;
   }

@@ -23,7 +23,9 @@ interface Props {
 /** The button goes with the answer that it replaces, so the focus moves on first. */
 export function answerAgain(message: Message, instruction?: string): void {
   focusComposer();
-  regenerate(message, selectedModel.value?.id, instruction).catch(toast);
+  // One of several models' answers is asked of its own model again.
+  const model = message.comparison_id ? undefined : selectedModel.value?.id;
+  regenerate(message, model, instruction).catch(toast);
 }
 
 export function writeOn(message: Message): void {

@@ -22,6 +22,10 @@ export function MessageEditor({ message }: { message: Message }) {
     box.current?.focus({ preventScroll: true });
     box.current?.setSelectionRange(text.length, text.length);
     box.current?.form?.scrollIntoView({ block: "nearest" });
+    // It does not open by itself when the message is next shown. What was typed is kept.
+    return () => {
+      if (editing.peek() === message.id) editing.value = null;
+    };
   }, []);
 
   const close = () => {

@@ -1,5 +1,7 @@
+import { useSignalEffect } from "@preact/signals";
 import { ArrowDown } from "lucide";
 import { useLayoutEffect } from "preact/hooks";
+import { editing } from "../../chat/branches";
 import { type LiveMessage, unfinished } from "../../chat/messages";
 import { outbox, type Unsent } from "../../chat/outbox";
 import { type Thread, thread } from "../../chat/thread";
@@ -35,6 +37,11 @@ function Messages({ open, unsent }: { open: Thread | null; unsent: Unsent[] }) {
   useLayoutEffect(() => {
     if (newestUnsent) void jumpToEnd();
   }, [newestUnsent]);
+
+  // An editor that grows must not be scrolled away.
+  useSignalEffect(() => {
+    if (editing.value) following.value = false;
+  });
 
   const target = open?.target.value;
   useLayoutEffect(() => {

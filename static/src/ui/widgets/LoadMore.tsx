@@ -13,14 +13,15 @@ export function LoadMore({ label, cursor, load }: Props) {
   const { run, busy, error } = useAction(load);
   const box = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    if (!box.current) return;
+    // It looks again after each load, since the cursor may have moved meanwhile.
+    if (!box.current || busy || error) return;
     const observer = new IntersectionObserver(
       (entries) => entries.at(-1)?.isIntersecting && run(),
       { root: box.current.closest(".scroller"), rootMargin: "400px" },
     );
     observer.observe(box.current);
     return () => observer.disconnect();
-  }, [cursor]);
+  }, [cursor, busy]);
   return (
     <div ref={box} class="load-more">
       {error ? (
