@@ -1,6 +1,7 @@
 import re
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.client import ok, signed_in
@@ -8,6 +9,7 @@ from tests.support.model import calls, says
 from tests.support.server import free_port
 
 
+@pytest.mark.bundled
 def test_from_the_printed_link_to_a_tool_call(new_server, new_tab, model):
     server = new_server()
     tab = new_tab(server.url)
@@ -39,6 +41,7 @@ def test_from_the_printed_link_to_a_tool_call(new_server, new_tab, model):
     expect(tab.page.get_by_role("heading")).to_have_text("This link no longer works")
 
 
+@pytest.mark.bundled
 def test_mounted_under_a_prefix_on_plain_http(new_server, new_tab):
     port = free_port()
     url = f"http://switchboard.test:{port}/chat"

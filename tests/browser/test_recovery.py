@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.tab import Line
@@ -70,6 +71,7 @@ def test_a_lost_acknowledgement_makes_no_second_turn(tab, user):
     assert len(user.messages(tab.chat, branches="all")) == 2
 
 
+@pytest.mark.bundled
 def test_a_reconnected_tab_catches_up_and_offers_its_tools_again(tab, user):
     line = Line(tab.page)
     tab.open().ask("Before")

@@ -74,6 +74,7 @@ def test_undeclared_access_throws_and_names_the_permission(tab, tool):
         ("for (;;);", "stopped responding"),
     ],
 )
+@pytest.mark.bundled
 def test_the_page_stops_an_extension_that_misbehaves(tab, tool, model, misdeed, reason):
     tool(f"() => {{ {misdeed} }}", setup=STEALS_PORT, permissions=["events:chat.*", "events:tool.*"])
     model.script(calls("probe"), calls("calculate", {"expression": "1+1"}), says("Done"))
@@ -138,12 +139,14 @@ def test_an_extension_with_the_permission_can_send(tab, tool):
         ("Extensions.register({id: 'broken', async init() { throw new Error('No luck') }})", "No luck"),
     ],
 )
+@pytest.mark.bundled
 def test_a_broken_script_is_reported_and_the_rest_go_on(tab, extension, script, reason):
     extension(script, id="broken")
     expect(tab.open().page.get_by_role("alert")).to_contain_text(reason)
     assert tab.call("calculate", '{"expression": "2*2"}') == "4"
 
 
+@pytest.mark.bundled
 def test_a_script_that_never_starts_does_not_block_chat(tab, tool):
     tool("() => 1", setup="return new Promise(() => {});")
     assert tab.open().call("calculate", '{"expression": "2*2"}') == "4"

@@ -3,6 +3,7 @@
 import json
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.extensions.sidecar.support import puppet_fields
@@ -14,6 +15,7 @@ from tests.support.packages import write_package
 from tests.support.server import eventually
 
 
+@pytest.mark.bundled
 def test_one_answer_runs_all_four_kinds_across_a_restart(new_server, new_tab, model):
     server = new_server()
     tab = new_tab(server.url)
@@ -88,6 +90,7 @@ def test_the_official_client_calls_a_browser_tool_once_the_user_approves(tab, us
     expect(tab.page.get_by_role("dialog")).to_have_count(0)
 
 
+@pytest.mark.bundled
 def test_tools_are_chosen_before_the_first_message_and_an_always_is_withdrawn(tab, tool):
     tool("() => 'drained'", name="drain", permissions=["api:GET /api/v1/me"])
     tab.open().button("Tools").click()
@@ -108,6 +111,7 @@ def test_tools_are_chosen_before_the_first_message_and_an_always_is_withdrawn(ta
     tab.ask("call drain {}", until="awaiting_approval")
 
 
+@pytest.mark.bundled
 def test_a_turn_at_its_round_limit_offers_to_continue(tab, model):
     model.script(*(calls("local_time") for _ in range(25)), says("Finished."))
     tab.open(model=model).ask("Keep going", until="failed")

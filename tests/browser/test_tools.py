@@ -17,6 +17,7 @@ NEVER_ENDS = """(args, { signal }) => args.report ? aborted : new Promise(() => 
 })"""
 
 
+@pytest.mark.bundled
 def test_the_local_time_is_the_tabs(new_tab, server, user):
     tab = new_tab(server.url, user, timezone_id="Asia/Tokyo").open()
     assert json.loads(tab.call("local_time"))["time_zone"] == "Asia/Tokyo"

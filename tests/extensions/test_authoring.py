@@ -1,6 +1,7 @@
 import json
 
 import httpx2
+import pytest
 from jsonschema import Draft202012Validator
 
 from extensions.governance import BUNDLED
@@ -27,6 +28,7 @@ def test_the_check_fails_with_every_problem(server, tmp_path):
     assert [line.split(":")[0] for line in done.stderr.splitlines()[1:]] == ["version", "permissions[0]"]
 
 
+@pytest.mark.bundled
 def test_the_published_schema_takes_the_bundled_manifests_and_not_a_wrong_one(server):
     validator = Draft202012Validator(httpx2.get(f"{server.url}/api/v1/manifest.schema.json").json())
 

@@ -71,7 +71,7 @@ def test_a_pasted_script_installs(server, user, manifest):
     [
         ({"permissions": ["page:full"]}, (403, "forbidden")),
         ({"settings": {"key": {"type": "secret", "scope": "admin"}}}, (403, "forbidden")),
-        ({"id": "everyday"}, (409, "conflict")),
+        pytest.param({"id": "everyday"}, (409, "conflict"), marks=pytest.mark.bundled),
         ({"files": {"../escape": ""}}, (400, "invalid_package")),
     ],
 )

@@ -64,6 +64,7 @@ def test_a_disabled_extension_looks_like_a_missing_one(user, extension):
     assert user.socket().offer(extension_id, "t") == []
 
 
+@pytest.mark.bundled
 def test_the_bundled_extension_is_seeded_once(server, user):
     assert {tool["name"] for tool in listed(user, "everyday")["manifest"]["tools"]} == {
         "calculate",

@@ -10,6 +10,8 @@ from tests.support.model import calls, says
 from tests.support.packages import install_own
 from tests.support.server import eventually
 
+pytestmark = pytest.mark.bundled
+
 FLOWCHART = "```mermaid\nflowchart LR\n  Ask --> Answer\n```"
 
 

@@ -185,6 +185,7 @@ NEVER = {
 
 
 @in_both_hosts
+@pytest.mark.bundled
 def test_the_page_and_other_extensions_are_out_of_reach(tab, user, admin, extension, host):
     attempts = ", ".join(
         f"[{json.dumps(name)}, async () => {code}]" for name, code in (REACH | NEVER).items()

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from extensions.models import Fault
@@ -122,6 +123,7 @@ def test_presence_loading_and_errors_are_events(tab, user, extension, tool):
 
 
 @in_both_hosts
+@pytest.mark.bundled
 def test_one_that_keeps_throwing_is_stopped_and_reported(tab, extension, host):
     body = "ctx.ui.inject('sidebar', 'Here'); for (let n = 0; n < 11; n++) setTimeout(() => { throw new Error('Again') })"
     extension(script("test-noisy", body), id="test-noisy", permissions=["dom:sidebar", *host])

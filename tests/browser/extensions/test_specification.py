@@ -1,5 +1,6 @@
 """Extensions that use only what the extension specification describes."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.extensions.hosts import drawn_by, in_both_hosts, result_of
@@ -85,6 +86,7 @@ def mode(tab, label):
 
 
 @in_both_hosts
+@pytest.mark.bundled
 def test_hooks_a_region_storage_and_a_tool(tab, user, extension, host):
     permissions = ["events:chat.message.*", "events:model.selected", "dom:input-area", "storage:local"]
     extension(METER, permissions=permissions + host, **METER_MANIFEST)

@@ -18,6 +18,8 @@ from tests.support.loop import run
 from tests.support.server import eventually
 from tests.support.service import Service
 
+pytestmark = pytest.mark.bundled
+
 JSON, HTML = {"Content-Type": "application/json"}, {"Content-Type": "text/html"}
 STORY = (
     "The café by the lighthouse opens at dawn, and its keeper has written down every ship since 1921. " * 4

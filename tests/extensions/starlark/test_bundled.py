@@ -10,6 +10,8 @@ from tests.support.client import LOOPBACK, ok, refusal
 from tests.support.model import says
 from tests.support.packages import zipped
 
+pytestmark = pytest.mark.bundled
+
 RANDOM = "a1B2c3D4e5" * 4
 KEY_BODY = "\n".join(["MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2] * 3)
 BEGIN, END = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))

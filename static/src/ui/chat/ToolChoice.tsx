@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import { Plug } from "lucide";
 import { chooseTools, toolsOffIn } from "../../chat/tools";
 import { api } from "../../core/api";
-import { openChatId } from "../../core/router";
+import { openChatId, openMode } from "../../core/router";
 import { extensionName } from "../../extensions/loader";
 import { narrow } from "../state";
 import { useAction, useList } from "../widgets/actions";
@@ -50,7 +50,9 @@ function Chooser({
   saved: string[];
   onClose(): void;
 }) {
-  const { items, error, reload } = useList<Tool>("/tools");
+  const { items, error, reload } = useList<Tool>(
+    `/tools?mode=${encodeURIComponent(openMode.value ?? "")}`,
+  );
   const off = useSignal(saved);
   const save = useAction(() => chooseTools(chat, off.value).then(onClose));
   const extensions = [...new Set(items?.map(({ extension }) => extension))];
