@@ -72,6 +72,8 @@ declare namespace Switchboard {
     remove(key: string): Promise<void>;
     keys(): string[];
     clear(): Promise<void>;
+    /** Tells of keys that another tab may have written, once they can be read here. */
+    onChange(handler: (keys: string[]) => unknown): Undo;
     /** As in localStorage: values are strings, and a missing one is null. */
     getItem(key: string): string | null;
     setItem(key: string, value: string): void;

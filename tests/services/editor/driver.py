@@ -19,14 +19,14 @@ class Editor:
         self.tab.open("/m/editor/editor", self.model)
         return self
 
-    def open_repository(self, forge, name):
+    def open_repository(self, forge, name, timeout=None):
         """From the first screen, with no token yet."""
         self.page.get_by_role("button", name=forge.label).click()
         self.tab.field(f"{forge.label} token").fill(forge.token)
         self.button("Save").click()
         self.tab.field("Repository").fill(f"ada/{name}")
         self.button("Open").click()
-        expect(self.files).to_be_visible()
+        expect(self.files).to_be_visible(timeout=timeout)
         return self
 
     def open_file(self, path):

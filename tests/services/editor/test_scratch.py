@@ -49,7 +49,8 @@ def test_parts_of_a_proposal_are_accepted_and_another_tab_follows(editor, model)
     editor.reload()
     other = Editor(editor.tab.open_beside(f"/m/editor/editor?model={model.id}"), model)
     other.append("notes.txt", "from the other tab")
-    expect(other.code.get_by_text("Saved", exact=True)).to_be_visible()
+    editor.open_file("notes.txt")
+    expect(editor.text).to_contain_text("from the other tab")
 
     listed, read = editor.use(("list_files", {}), ("read_file", {"path": "notes.txt"}))
     assert listed == "notes.txt"

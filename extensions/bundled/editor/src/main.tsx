@@ -20,7 +20,7 @@ function guardWork(session: Session): void {
   };
   addEventListener("beforeunload", holdIfUnsaved, { signal });
   addEventListener("blur", () => workspace()?.edits.save(), { signal });
-  addEventListener("focus", () => session.attempt(() => workspace()?.catchUp()), { signal });
+  session.ctx.storage.user.onChange(() => session.attempt(() => workspace()?.catchUp()));
 }
 
 Extensions.register({

@@ -148,8 +148,18 @@ export class Workspace {
 
   /** Another tab may have edited or committed. */
   async catchUp(): Promise<void> {
-    if (await this.#inTurn(async () => this.edits.load()))
-      await this.pull().finally(() => this.#changed());
+    const mayHaveMoved = await this.#inTurn(async () => {
+      const before = [...this.edits.working.keys()];
+      if (!this.edits.load()) return false;
+      this.#changed();
+      const { working, proposed } = this.edits;
+      const isElsewhere = ([path, { was }]: [string, Edit]) =>
+        was !== (this.base.get(path)?.sha ?? null);
+      return (
+        before.some((path) => !working.has(path)) || [...working, ...proposed].some(isElsewhere)
+      );
+    });
+    if (mayHaveMoved) await this.pull();
   }
 
   commitChanges(changes: Change[], message: string, newBranch?: string): Promise<string> {
@@ -230,7 +240,7 @@ export class Workspace {
         old.put(layer, path, null);
       }
     [this.project, this.edits] = [project, next];
-    void old.save();
+    void next.save().then(() => old.save());
   }
 
   #below(layer: Layer, path: string): File | null {

@@ -30,7 +30,7 @@ export class Guest {
       start: (start) => this.#start(start),
       stop: () => this.#context?.stop(),
       update: (changes) => this.#context?.update(changes),
-      stored: (area, values) => this.#context?.areas[area as StorageArea].absorb(values),
+      stored: (area, values) => this.#context?.areas[area as StorageArea].hear(values),
       framed: (id, data) => this.#context?.drawing.hearFromFrame(id, data),
       callBack: (id, name, ...args) => this.#link?.callBack(id, name, args),
     });

@@ -9,6 +9,7 @@ type Changes = Record<string, Data>;
 export class Area {
   /** As JSON text, so that changing what was read changes nothing here. */
   #values = new Map<string, string>();
+  #listeners = new Set<(keys: string[]) => unknown>();
 
   constructor(
     private link: Link,
@@ -25,6 +26,11 @@ export class Area {
     },
     set: (key, value) => this.#write({ [key]: value ?? null }),
     remove: (key) => this.#write({ [key]: null }),
+    onChange: (handler) => {
+      this.#permitted();
+      this.#listeners.add(handler);
+      return () => void this.#listeners.delete(handler);
+    },
     keys: () => [...this.#permitted().keys()],
     clear: () => this.#write(Object.fromEntries(this.api.keys().map((key) => [key, null]))),
     getItem: (key) => {
@@ -34,6 +40,13 @@ export class Area {
     setItem: (key, value) => void this.api.set(key, `${value}`).catch(this.link.report),
     removeItem: (key) => void this.api.remove(key).catch(this.link.report),
   };
+
+  /** What was written somewhere else. */
+  hear(changes: Changes): void {
+    this.absorb(changes);
+    for (const listener of this.#listeners)
+      Promise.resolve(Object.keys(changes)).then(listener).catch(this.link.report);
+  }
 
   /** A null removes its key. */
   absorb(changes: Changes): void {

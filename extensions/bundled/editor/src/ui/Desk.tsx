@@ -53,6 +53,7 @@ function Panes({ session }: { session: Session }) {
         <button
           key={pane}
           type="button"
+          class="ed-pane"
           aria-pressed={session.pane.value === pane}
           onClick={choose(pane)}
         >
@@ -170,6 +171,7 @@ function Tabs({ session, workspace }: Props) {
         <div key={path} class={path === current ? "current" : ""}>
           <button
             type="button"
+            class="ed-tab"
             title={path}
             aria-current={path === current}
             onClick={() => session.show(path)}
