@@ -21,6 +21,7 @@ class LatestFirst(Pagination):
 class ShelfQuery(serializers.Serializer[None]):
     pinned = serializers.BooleanField(default=None, allow_null=True)
     archived = serializers.BooleanField(default=None, allow_null=True)
+    unread = serializers.BooleanField(default=None, allow_null=True)
     filed = serializers.BooleanField(default=None, allow_null=True, help_text="Whether it is in a folder.")
     folder_id = serializers.UUIDField(default=None)
 
@@ -30,12 +31,14 @@ def shelf(
     *,
     pinned: bool | None = None,
     archived: bool | None = None,
+    unread: bool | None = None,
     filed: bool | None = None,
     folder_id: UUID | None = None,
 ) -> QuerySet[Conversation]:
     conditions = {
         "is_pinned": pinned,
         "is_archived": archived,
+        "is_unread": unread,
         "folder__isnull": None if filed is None else not filed,
         "folder": folder_id,
     }

@@ -4,10 +4,11 @@ import asyncio
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import accumulate
 from uuid import UUID
 
 from django.db.models import F, Max
+from django.db.models.functions import Length
 
 from chat.models import Conversation, Message, SearchChange, SearchEntry, SearchVolume, Status
 from chat.parts import Attachment, Part, visible_text
@@ -23,7 +24,7 @@ VOLUME_SIZE = 5000
 TITLES = 999_999
 
 # A batch holds up other writes, so it is kept to some tens of milliseconds.
-BATCH_CHANGES, BATCH_CHARACTERS = 500, 200_000
+BATCH_CHANGES, BATCH_CHARACTERS = 500, 300_000
 # While changes come faster than this, as in an import, the indexer stands back, but not for ever.
 RUSH_PER_BEAT, MOST_BEATS_PUT_OFF = 2000, 30
 
@@ -49,28 +50,28 @@ def index_batch(*, newest_first: bool = False) -> bool:
     engine.lock()
     changes = SearchChange.objects.order_by("-pk" if newest_first else "pk")
     noted = list(changes.values_list("pk", "source_id")[:BATCH_CHANGES])
-    sources = list(dict.fromkeys(source for _, source in noted))
-    done, entries = _read(sources)
-    _remove(done)
-    _add(entries)
-    SearchChange.objects.filter(pk__in=[pk for pk, source in noted if source in done]).delete()
+    sources = _as_many_as_fit(list(dict.fromkeys(source for _, source in noted)))
+    _remove(sources)
+    _add(
+        [
+            (place, entry)
+            for place, entry in (*_messages(sources), *_titles(sources))
+            if entry.folded_text.strip()
+        ]
+    )
+    SearchChange.objects.filter(pk__in=[pk for pk, source in noted if source in sources]).delete()
     return changes.exists()
 
 
-def _read(sources: list[UUID]) -> tuple[set[UUID], list[tuple[Place, SearchEntry]]]:
-    """Make the entries of as many sources as fit in a batch, and say which those are."""
-    done: set[UUID] = set()
-    entries: list[tuple[Place, SearchEntry]] = []
-    remaining = iter(sources)
-    while some := list(islice(remaining, 100)):
-        done.update(some)
-        entries += [each for each in (*_messages(some), *_titles(some)) if each[1].folded_text.strip()]
-        if sum(len(entry.folded_text) for _, entry in entries) > BATCH_CHARACTERS:
-            break
-    return done, entries
+def _as_many_as_fit(sources: list[UUID]) -> set[UUID]:
+    new = Message.objects.filter(pk__in=sources).values_list("pk", Length("parts"))
+    old = SearchEntry.objects.filter(source_id__in=sources).values_list("source_id", Length("folded_text"))
+    lengths = Counter(dict(new)) + Counter(dict(old))
+    totals = accumulate(lengths[source] for source in sources)
+    return set(sources[: max(1, sum(total <= BATCH_CHARACTERS for total in totals))])
 
 
-def _messages(ids: list[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
+def _messages(ids: Collection[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
     settled = Message.objects.filter(pk__in=ids).exclude(status=Status.STREAMING)
     for pk, chat, user, time, parts in settled.values_list(
         "pk", "conversation", "conversation__user", "created_at", "parts"
@@ -82,7 +83,7 @@ def _messages(ids: list[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
         yield (user, time.year * 100 + time.month), entry
 
 
-def _titles(ids: list[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
+def _titles(ids: Collection[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
     for pk, user, time, title, is_provisional, tags in Conversation.with_deleted.filter(
         pk__in=ids, is_temporary=False
     ).values_list("pk", "user", "updated_at", "title", "has_provisional_title", "tags"):

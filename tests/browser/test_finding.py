@@ -82,9 +82,11 @@ def test_marks_for_running_waiting_and_unread_chats_survive_a_reload(tab, user, 
     waiting = socket.ask("Waiting", model.id)
     user.wait_for(waiting["id"], lambda message: message["status"] == "awaiting_approval")
     running = socket.ask("Running", model.id)
+    user.ask(user.new_chat(folder_id=ok(user.post("folders", json={"name": "Shut"}))["id"]), "Filed")
 
     tab.open()
     expect(row(tab, "Waiting").get_by_role("img", name="Needs your approval")).to_be_visible()
+    expect(tab.button("Shut Unread")).to_be_visible()
     mark = row(tab, "Running").get_by_role("img")
     expect(mark).to_have_accessible_name("Answering")
     gate.open()

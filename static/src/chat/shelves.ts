@@ -80,6 +80,7 @@ export async function reloadShelves(): Promise<void> {
     cursors.value = { recent: recent.next_cursor, pinned: pinned.next_cursor };
     allFolders.value = listed;
   });
+  await loadUnreadInFolders();
 }
 
 function storeFolder(folder: Folder): void {
@@ -140,6 +141,13 @@ async function loadUnfinished(): Promise<void> {
   });
 }
 
+/** So that a closed folder can show what is new in it. */
+async function loadUnreadInFolders(): Promise<void> {
+  if (allFolders.value.length === 0) return;
+  const query = "filed=true&unread=true&archived=false";
+  store(...(await fetchPage<Conversation>(`/conversations?${query}`, PAGE)).results);
+}
+
 export function followShelves(): void {
   events.on("chat.folder.updated", storeFolder);
   events.on<{ id: string }>("chat.folder.deleted", ({ id }) => dropFolder(id));
@@ -151,5 +159,6 @@ export function followShelves(): void {
   beingRead.subscribe(() => queueMicrotask(markRead));
   events.on("chat.conversation.imported", () => reloadShelves().catch(console.warn));
   onConnect(() => loadUnfinished().catch(console.warn));
+  loadUnreadInFolders().catch(console.warn);
   onReconnect(() => reloadShelves().catch(console.warn));
 }
