@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from chat.conversations import branch_ending_at, conversation_for, message_for
+from chat.conversations import branch_ending_at, conversation_for, message_for, stored_id
 from chat.models import Conversation, Message
 from switchboard.core.errors import Conflict, NotFound
 
@@ -44,13 +42,9 @@ _LAST_VISITED_END = """
 """
 
 
-def _key(message_id: UUID | None) -> Any:
-    return Message._meta.pk.get_db_prep_value(message_id, connection)
-
-
 def _active_branch_from(conversation: Conversation, first: Message, limit: int) -> list[Message]:
     """Empty if the message is on another branch."""
-    walk = RawSQL(_BRANCH_FROM, [_key(conversation.leaf_id), first.position, limit])
+    walk = RawSQL(_BRANCH_FROM, [stored_id(conversation.leaf_id), first.position, limit])
     found = list(Message.objects.filter(pk__in=walk).order_by("position"))
     return found if found and found[0] == first else []
 
@@ -94,7 +88,7 @@ def choose(user_id: UUID, message_id: UUID) -> tuple[Conversation, bool]:
     conversation = conversation_for(user_id, message.conversation_id, lock=True)
     if _active_branch_from(conversation, message, 1):
         return conversation, False
-    end = Message.objects.get(pk__in=RawSQL(_LAST_VISITED_END, [_key(message_id)]))
+    end = Message.objects.get(pk__in=RawSQL(_LAST_VISITED_END, [stored_id(message_id)]))
     Message.objects.filter(pk=end.pk).update(chosen_at=timezone.now())
     conversation.leaf_id = end.pk
     if end.comparison_id:

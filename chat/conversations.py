@@ -1,6 +1,6 @@
 """Looks up, pages through and deletes a user's conversations. Someone else's looks like a missing one."""
 
-from typing import cast
+from typing import Any, cast
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -54,10 +54,14 @@ def question_of(answer: Message) -> Message:
     return Message.objects.get(pk=cast(UUID, answer.parent_id))
 
 
+def stored_id(id: UUID | None) -> Any:
+    """An id as raw SQL needs it on this database."""
+    return Message._meta.pk.get_db_prep_value(id, connection)
+
+
 def branch_ending_at(message_id: UUID, limit: int = 2**31 - 1) -> QuerySet[Message]:
     """A message and its nearest ancestors, oldest first. The caller has checked whose it is."""
-    key = Message._meta.pk.get_db_prep_value(message_id, connection)
-    return Message.objects.filter(pk__in=RawSQL(_BRANCH, [key, limit])).order_by("position")
+    return Message.objects.filter(pk__in=RawSQL(_BRANCH, [stored_id(message_id), limit])).order_by("position")
 
 
 def page_of_messages(

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from chat import branches
+from chat import branches, forks
 from chat.conversations import answer_for, question_of
 from chat.models import Conversation, Message
 from chat.providers import catalog
@@ -44,7 +44,7 @@ async def edit(origin: Origin, answer_id: UUID, wording: NewWording) -> Message:
 
 
 async def fork(origin: Origin, message_id: UUID) -> Conversation:
-    forked = await db.write(revisions.fork, origin.caller.user_id, message_id)
+    forked = await db.write(forks.fork, origin.caller.user_id, message_id)
     await _tell_tabs(origin, "chat.conversation.updated", forked.as_json())
     return forked
 

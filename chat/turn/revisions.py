@@ -1,23 +1,21 @@
 """The writes that change what a conversation already holds: edit, fork, continue and withdraw."""
 
 from copy import copy
-from decimal import Decimal
 from uuid import UUID, uuid4
 
 from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from chat import temporary
-from chat.conversations import answer_for, branch_ending_at, conversation_for, message_for, question_of
-from chat.files.store import keep_files_of, release_files_of
-from chat.models import Conversation, Message, Role, Status
+from chat import forks
+from chat.conversations import answer_for, conversation_for, question_of
+from chat.files.store import release_files_of
+from chat.models import Message, Status
 from chat.parts import Part, Text, ToolCall
 from chat.turn import answers, exchanges
 from switchboard.core.errors import Conflict
 
 UNFINISHED = (Status.STREAMING, Status.AWAITING_APPROVAL)
-TITLE_LIMIT = 200
 
 
 def _locked_answer(user_id: UUID, answer_id: UUID) -> Message:
@@ -33,14 +31,16 @@ def _check_ended(message: Message) -> None:
         raise Conflict(gettext("An answer here has not ended. Wait for it, or stop it first."))
 
 
-def _copy_of(message: Message, conversation: Conversation, parent_id: UUID | None, position: int) -> Message:
-    twin = copy(message)
+def _new_version_of(answer: Message) -> Message:
+    twin = copy(answer)
     twin._state.adding = True
-    twin.pk, twin.conversation, twin.parent_id, twin.position = uuid4(), conversation, parent_id, position
-    twin.comparison_id = twin.chosen_at = twin.revises_id = None
-    if twin.role == Role.ASSISTANT:
-        # No model was asked for the copy.
-        twin.input_tokens, twin.output_tokens, twin.cost = None, None, Decimal(0)
+    twin.pk, twin.position, twin.created_at = (
+        uuid4(),
+        exchanges.next_position(answer.conversation),
+        timezone.now(),
+    )
+    for name, value in forks.FRESH.items():
+        setattr(twin, name, value)
     return twin
 
 
@@ -56,8 +56,8 @@ def edit_answer(user_id: UUID, answer_id: UUID, content: str, *, as_copy: bool) 
     conversation = answer.conversation
     _check_ended(answer)
     if as_copy:
-        answer = _copy_of(answer, conversation, answer.parent_id, exchanges.next_position(conversation))
-        answer.created_at, conversation.leaf_id = timezone.now(), answer.pk
+        answer = _new_version_of(answer)
+        conversation.leaf_id = answer.pk
     answer.parts = _with_text(answer.parts, content)
     answer.status, answer.error, answer.finish_reason = Status.COMPLETE, None, ""
     answer.revision += 1
@@ -65,25 +65,6 @@ def edit_answer(user_id: UUID, answer_id: UUID, content: str, *, as_copy: bool) 
     answer.save()
     conversation.save(update_fields=["leaf_id", "updated_at"])
     return answer
-
-
-def fork(user_id: UUID, message_id: UUID) -> Conversation:
-    """A new conversation with the same settings, and a copy of the branch up to this message."""
-    source = message_for(user_id, message_id).conversation
-    title = gettext("Fork of {title}").format(title=source.title or gettext("Untitled chat"))
-    forked = Conversation(user_id=user_id, title=title[:TITLE_LIMIT], forked_from_id=source.pk)
-    for setting in ("system_prompt", "tools_off", "parameters", "model", "is_temporary", "folder_id"):
-        setattr(forked, setting, getattr(source, setting))
-    forked.expires_at = temporary.expiry() if forked.is_temporary else None
-    copies: list[Message] = []
-    for position, message in enumerate(branch_ending_at(message_id)):
-        _check_ended(message)
-        copies.append(_copy_of(message, forked, copies[-1].pk if copies else None, position))
-    forked.leaf_id = copies[-1].pk
-    forked.save()
-    Message.objects.bulk_create(copies, batch_size=500)
-    keep_files_of(copies)
-    return forked
 
 
 def reopen(user_id: UUID, answer_id: UUID) -> Message:
