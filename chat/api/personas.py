@@ -10,6 +10,7 @@ from rest_framework import generics, serializers
 
 from chat.models import Persona
 from chat.models.conversations import MAX_TEXT_CHARACTERS
+from chat.models.personas import MAX_PERSONAS
 from chat.providers import catalog
 from chat.providers.errors import ModelNotFound
 from chat.providers.parameters import Parameters
@@ -18,8 +19,6 @@ from switchboard.core.errors import Invalid, NotFound
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.rest import Pagination
 from switchboard.core.shapes import validated
-
-MAX_PERSONAS = 500
 
 
 def _groups_for(request: Any) -> QuerySet[Group]:

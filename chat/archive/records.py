@@ -55,7 +55,7 @@ class MessageRecord(BaseModel):
     revision: Count = 0
     instruction: str = ""
     revises_id: UUID | None = None
-    routing: StoredRouting = {}
+    routing: StoredRouting = Field(default_factory=dict)
     comparison_id: UUID | None = None
     edited_at: AwareDatetime | None = None
     chosen_at: AwareDatetime | None = None

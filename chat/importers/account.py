@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from chat.archive.records import FolderRecord, PersonaRecord
+from chat.folders import MAX_FOLDERS
 from chat.importers.attachments import FindMember
+from chat.importers.bundle import READ_ERRORS, unreadable
 from chat.importers.errors import Broken, reason_for
 from chat.importers.ids import Ids
 from chat.importers.report import Report
 from chat.importers.values import objects, text
 from chat.importers.writer import Writer
 from chat.models import Folder, Persona
-from chat.models.personas import PERSONA_PREFIX
+from chat.models.personas import MAX_PERSONAS, PERSONA_PREFIX
 from extensions import portability
 from switchboard.accounts.models import User
 from switchboard.core import jsonio
@@ -36,11 +39,14 @@ class AccountRestorer:
             for entry in objects(source.get(kind)):
                 try:
                     restore_one(jsonio.clean(entry))
+                except READ_ERRORS as error:
+                    raise unreadable(error) from None
                 except (SwitchboardError, ValidationError) as error:
                     self._report.skip(text(entry.get("name")) or text(entry.get("id")), reason_for(error))
 
     def _persona(self, entry: jsonio.JsonObject) -> None:
         record = PersonaRecord.model_validate(entry)
+        self._check_room(Persona, self._personas.stored(record.id), MAX_PERSONAS)
         # It gets a slug of its own. One taken from a file could claim the chats of someone's deleted persona.
         persona, is_new = Persona.objects.get_or_create(
             pk=self._personas.of(record.id),
@@ -52,12 +58,17 @@ class AccountRestorer:
 
     def _folder(self, entry: jsonio.JsonObject) -> None:
         record = FolderRecord.model_validate(entry)
+        self._check_room(Folder, self._writer.folders.stored(record.id), MAX_FOLDERS)
         record.model = self._writer.models.get(record.model, record.model)
         folder, is_new = Folder.objects.get_or_create(
             pk=self._writer.folders.of(record.id), user=self._user, defaults=record.model_dump(exclude={"id"})
         )
         self._writer.folders.add(folder.pk)
         self._report.others += is_new
+
+    def _check_room(self, kind: type[Folder | Persona], stored: UUID | None, limit: int) -> None:
+        if not stored and kind.objects.filter(user=self._user).count() >= limit:
+            raise Broken(_("You have %(count)d of these already, which is the most.") % {"count": limit})
 
     def _extension(self, entry: jsonio.JsonObject) -> None:
         record = portability.ExtensionRecord.model_validate(entry)

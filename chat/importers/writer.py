@@ -14,6 +14,7 @@ from chat.files.store import keep_files_of
 from chat.importers.attachments import Attachments, FindMember, note_for
 from chat.importers.errors import Broken
 from chat.importers.ids import Ids, InnerIds
+from chat.importers.insertion import Insertion
 from chat.importers.report import Report
 from chat.models import Conversation, File, Folder, Message
 from chat.parts import Attachment, Part, Text, ToolCall
@@ -24,7 +25,7 @@ logger = logging.getLogger(__name__)
 BATCH_WEIGHT = 400_000
 MESSAGE_WEIGHT = 1000
 # SQLite has no queue for its lock. The server polls for it, and so has to find it free often.
-PAUSE_SHARE = 0.5
+PAUSE_SHARE = 1
 
 MESSAGE_COLUMNS = columns_of(MessageRecord)
 
@@ -185,10 +186,12 @@ class Writer:
         files = self._attachments.unsaved({UUID(part.id) for part in parts if isinstance(part, Attachment)})
         restored = set(_deleted_among(batch))
         if messages or restored or any(piece.creates for piece in batch):
+            insertion = Insertion([message for piece in batch for message in piece.messages])
             time.sleep(max(0, self._resume_at - time.monotonic()))
             with transaction.atomic():
                 began = time.monotonic()
                 _store(batch, files, restored)
+                insertion.run()
                 keep_files_of(messages)
             if connection.vendor == "sqlite":
                 self._resume_at = time.monotonic() + (time.monotonic() - began) * PAUSE_SHARE
@@ -244,7 +247,6 @@ def _store(batch: list[Slice], files: list[File], restored: set[UUID]) -> None:
             message.position = position
     File.objects.bulk_create(files)
     Conversation.objects.bulk_create(piece.conversation for piece in batch if piece.creates)
-    Message.objects.bulk_create(message for piece in batch for message in piece.messages)
     for message in (message for piece in batch for message in piece.mended):
         Message.objects.filter(pk=message.pk, revision=message.revision).update(parts=message.parts)
 

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 # No provider's name has a colon, so this never hides a model.
 PERSONA_PREFIX = "persona:"
+MAX_PERSONAS = 500
 
 
 class Persona(models.Model):

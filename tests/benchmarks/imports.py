@@ -17,7 +17,7 @@ import time
 import uuid
 import zipfile
 from contextlib import contextmanager, suppress
-from itertools import count, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -40,15 +40,13 @@ def write_export(path, messages, megabytes, per_chat):
     weights = [1 / rank for rank in range(1, len(words) + 1)]
     sentences = [" ".join(chance.choices(words, weights, k=15)) + "." for _ in range(1000)]
     written = size = 0
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open("conversations.json", "w", force_zip64=True) as file:
-            for number in count():
-                if size >= megabytes << 20 if megabytes else written >= messages:
-                    break
-                chat = a_chat(number, per_chat, lambda: " ".join(chance.choices(sentences, k=6)))
-                size += file.write((b"," if number else b"[") + json.dumps(chat).encode())
-                written += per_chat
-            file.write(b"]")
+    archive = zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with archive, archive.open("conversations.json", "w", force_zip64=True) as file:
+        while size < megabytes << 20 if megabytes else written < messages:
+            chat = a_chat(written // per_chat, per_chat, lambda: " ".join(chance.choices(sentences, k=6)))
+            size += file.write((b"," if written else b"[") + json.dumps(chat).encode())
+            written += per_chat
+        file.write(b"]")
     return written, size
 
 
@@ -157,9 +155,7 @@ def main():
     with upstream, tempfile.TemporaryDirectory() as folder:
         export = Path(folder, "export.zip")
         messages, size = write_export(export, options.messages, options.megabytes, options.per_chat)
-        print(
-            f"{messages:,} messages, {size / 1e6:,.0f} MB of JSON, {export.stat().st_size / 1e6:,.0f} MB zipped"
-        )
+        print(f"{messages:,} messages, {size / 1e6:,.0f} MB, {export.stat().st_size / 1e6:,.0f} MB zipped")
         server = Server(folder).start()
         try:
             server.run("add_provider", "bench", "--kind", "openai", "--base-url", url)

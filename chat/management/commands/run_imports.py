@@ -11,7 +11,6 @@ class Command(commands.Command):
     needs_database = False
 
     def handle(self, **_: Any) -> None:
-        os.nice(10)
         threading.Thread(target=_end_with_server, daemon=True).start()
         worker.run_due()
 

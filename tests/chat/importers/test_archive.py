@@ -52,7 +52,8 @@ NOT_CARRIED = {
     "for reading only": "chat.UsageRecord",
     "derived": "chat.FileUse extensions.McpListing",
     "secrets, and rights on this server": "accounts.ApiToken extensions.OAuthRecord chat.Share tools.Grant",
-    "the admin's": "admin.LogEntry account.EmailAddress chat.Budget chat.Provider tools.Call extensions.Fault",
+    "the server's own": "admin.LogEntry account.EmailAddress chat.Budget chat.Provider",
+    "audits": "tools.Call extensions.Fault",
     "passing": "chat.Import tools.Offer",
 }
 IDS = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|guide-[0-9a-f]{8}")
@@ -149,14 +150,16 @@ def test_an_archive_imports_without_loss_and_holds_no_secret(user, stranger, bri
     for record, found in {**rows, records.PersonaRecord: manifest["personas"]}.items():
         for name in records.columns_of(record):
             field = record.model_fields[name]
-            assert any(row.get(name) not in (None, field.default) for row in found), f"{name} is not tested"
+            assert any(
+                row.get(name) not in (None, field.get_default(call_default_factory=True)) for row in found
+            ), f"{name} is not tested"
 
     report = bring(archive)
     assert (report.unchanged, report.messages, report.files, report.others, report.skipped) == (2, 0, 0, 0, 0)
 
     # The same server keeps even what only it can vouch for. Code from a file is never switched on.
     assert bring(archive, to=stranger).skipped == 0
-    assert not listed(stranger, "notes")["is_enabled"]
+    assert not listed(stranger, "notes", all="true")["is_enabled"]
     ok(stranger.post("extensions/notes/settings", json={"is_enabled": True}))
     assert contents(archive_of(stranger)) == original
     assert bring(archive_of(stranger)).messages == 0
