@@ -5,6 +5,7 @@ from uuid import UUID
 from chat.conversations import conversation_for, page_of_messages
 from chat.models import Conversation
 from chat.parts import visible_text
+from chat.providers import accounts
 from extensions.host import ChatHost
 from switchboard.core.jsonio import JsonObject
 
@@ -28,3 +29,6 @@ class Host(ChatHost):
             }
             for message in messages
         ]
+
+    def sees_accounts(self, user_id: UUID, kind: str) -> bool:
+        return accounts.reporting_to(user_id).filter(kind=kind).exists()

@@ -18,6 +18,9 @@ class ChatHost(Protocol):
     def messages(self, user_id: UUID, conversation_id: UUID, limit: int) -> list[JsonObject]:
         """The end of the active branch, oldest first."""
 
+    def sees_accounts(self, user_id: UUID, kind: str) -> bool:
+        """Whether there is a provider of this kind whose accounts the user may see."""
+
 
 def chat_host() -> ChatHost:
     host: ChatHost = import_string(settings.CHAT_HOST)()

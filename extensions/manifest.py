@@ -280,6 +280,8 @@ class Manifest(Section):
     """Those that it can run without."""
     modes: list[Mode] = Field([], max_length=20)
     """It loads when one of these first opens, and its tools are offered only there: SURFACE or ID/SURFACE."""
+    provider_accounts: str = Field("", max_length=30)
+    """A kind of provider. Only users who may see the accounts of such a provider have the extension."""
     on_demand: bool = False
     """A sidecar starts at its first call, instead of with the server."""
     hooks: dict[EventPattern, Hook] = Field({}, max_length=100)

@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from extensions import dependencies
 from extensions.errors import MissingPermission
+from extensions.host import chat_host
 from extensions.manifest import Manifest
 from extensions.models import Extension, Policy, Preference, Release, manifest_of
 from extensions.runtimes.base import runtime_of
@@ -73,7 +74,7 @@ def installed_for(user_id: UUID) -> list[Installed]:
         installed = Installed(extension, release, release.manifest, preference)
         if extension.owner_id:
             own.append(installed)
-        else:
+        elif not (kind := installed.manifest.provider_accounts) or chat_host().sees_accounts(user_id, kind):
             shared[extension.slug] = installed
     policy = Policy.current().user_installs if own else ""
     for installed in own:

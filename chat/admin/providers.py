@@ -222,7 +222,7 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
         return [path("<uuid:pk>/usage/", view, name="provider_usage"), *super().get_urls()]
 
     def usage_view(self, request: HttpRequest, pk: UUID) -> HttpResponse:
-        provider = get_object_or_404(accounts.reporting_to(user_of(request)), pk=pk)
+        provider = get_object_or_404(accounts.reporting_to(user_of(request).pk), pk=pk)
         context = {
             "title": f"Account usage at {provider}",
             "provider": provider,

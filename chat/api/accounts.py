@@ -53,7 +53,9 @@ class KeyUsages(BaseModel):
 class Reporting(APIView):
     @extend_schema(summary="List the providers whose account usage you may see", responses=ReportingProviders)
     def get(self, request: Request) -> Response:
-        return Response(page_of(list(accounts.reporting_to(user_of(request)).values("id", "name", "kind"))))
+        return Response(
+            page_of(list(accounts.reporting_to(user_of(request).pk).values("id", "name", "kind")))
+        )
 
 
 class Report(APIView):
@@ -63,7 +65,7 @@ class Report(APIView):
         responses=KeyUsages,
     )
     def get(self, request: Request, id: UUID) -> Response:
-        if not (provider := accounts.reporting_to(user_of(request)).filter(pk=id).first()):
+        if not (provider := accounts.reporting_to(user_of(request).pk).filter(pk=id).first()):
             raise NotFound("provider")
         return Response(page_of(accounts.usage_of(provider)))
 

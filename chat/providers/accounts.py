@@ -5,7 +5,7 @@ from dataclasses import asdict
 from decimal import Decimal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from chat.models import Provider, ProviderKey
@@ -18,10 +18,10 @@ from switchboard.core.errors import Conflict, SwitchboardError
 from switchboard.core.jsonio import JsonObject
 
 
-def reporting_to(user: User) -> QuerySet[Provider]:
+def reporting_to(user_id: UUID) -> QuerySet[Provider]:
     """Balances and account names are for admins, and for a provider's only user."""
-    providers = _reporting().order_by("created_at")
-    return providers if user.is_superuser else providers.filter(sole_user=user, is_enabled=True)
+    is_admin = Exists(User.objects.filter(pk=user_id, is_superuser=True))
+    return _reporting().filter(is_admin | Q(sole_user=user_id, is_enabled=True)).order_by("created_at")
 
 
 def usage_of(provider: Provider) -> list[JsonObject]:

@@ -228,7 +228,7 @@ def reported(upstream: Upstream, body: Any, status: int | None = None) -> Provid
     kind = next((kind for words, kind in _BY_WORDING.items() if re.search(words, f"{labels} {said}")), None)
     by_range = Rejected if status and 400 <= status < 500 else ProviderError
     error = (kind or _BY_STATUS.get(status or 0, by_range))(upstream, said or f"HTTP {status}" * bool(status))
-    error.upstream_status, error.detail = status, detail
+    error.upstream_status, error.detail = status, body
     return error
 
 

@@ -5,6 +5,7 @@ hooks see each result before it goes upstream.
 """
 
 import asyncio
+import io
 from collections.abc import AsyncGenerator
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from chat.providers import errors, kinds, resets
+from chat.providers import errors, http, kinds, resets
 from chat.providers.anthropic.request import encode
 from chat.providers.anthropic.response import MessageDecoder
 from chat.providers.claude_code import transcript
@@ -85,12 +86,23 @@ async def list_models(upstream: Upstream) -> list[Listing]:
     about = message["response"]["response"]
     if not upstream.key and about["account"].get("tokenSource") == "none":
         raise NotSignedIn(upstream)
+    if upstream.key:
+        await _check_key(upstream)
     return [_listing(each) for each in about["models"] if each["value"] != "default"]
 
 
 async def post(upstream: Upstream, body: JsonObject) -> kinds.Closable:
-    """Set-up tests a key so, since the program can send no request that is free."""
-    return await (await kinds.adapter_for("anthropic")).post(upstream, body)
+    """Only the program sends requests for answers, and `list_models` has tested the key."""
+    return io.BytesIO()
+
+
+async def _check_key(upstream: Upstream) -> None:
+    """The program has no request that is free. One without messages is, and needs the key."""
+    try:
+        (await http.request(upstream, "/v1/messages", {}, {"anthropic-version": "2023-06-01"})).close()
+    except errors.Rejected as error:
+        if error.upstream_status != 400:
+            raise
 
 
 def _listing(item: JsonObject) -> Listing:

@@ -42,7 +42,9 @@ BY_WORDING: dict[str, type[errors.ProviderError]] = {
 def translated(
     upstream: Upstream, error: errors.ProviderError, *, on_private_route: bool = False
 ) -> errors.ProviderError:
-    detail = error.detail if isinstance(error.detail, dict) else {}
+    body = error.detail if isinstance(error.detail, dict) else {}
+    # The code comes either inside the error or beside it.
+    detail = body | (body["error"] if isinstance(body.get("error"), dict) else {})
     words = f"{detail.get('code')} {error.said}".lower()
     kind = next((kind for wording, kind in BY_WORDING.items() if re.search(wording, words)), None)
     if on_private_route and error.upstream_status == 403 and kind in (None, UpgradeRequired):

@@ -20,9 +20,10 @@ async def web_search(call: Json) -> Json:
     service, count = call["settings"]["service"], int(call["args"].get("count", DEFAULT_COUNT))
     if not (query := " ".join(call["args"]["query"].split())):
         raise Failure("The query is empty.")
+    settings = call["settings"] | call["secrets"] | {"server": call["server"], "token": call["token"]}
     try:
         async with asyncio.timeout(SECONDS):
-            hits = await SERVICES[service](call["settings"] | call["secrets"], query, count)
+            hits = await SERVICES[service](settings, query, count)
         found = [hit for hit in hits if hit["url"].startswith(("http://", "https://"))][:count]
     except TimeoutError:
         raise Failure(f"{service} did not answer within {SECONDS} s.", concerns_admin=True) from None
@@ -70,7 +71,17 @@ async def _tavily(settings: Json, query: str, count: int) -> list[Json]:
     return [_hit(each["url"], each.get("title"), each.get("content")) for each in answer["results"]]
 
 
-SERVICES = {"SearXNG": _searxng, "Brave": _brave, "Tavily": _tavily}
+async def _command_code(settings: Json, query: str, count: int) -> list[Json]:
+    """The server searches, with its provider's keys, so that none of them comes here."""
+    url, headers = (
+        f"{settings['server']}/api/v1/web-searches",
+        {"Authorization": f"Bearer {settings['token']}"},
+    )
+    answer = await _ask("Command Code", "POST", url, json={"query": query, "count": count}, headers=headers)
+    return [_hit(each["url"], each["title"], each["snippet"]) for each in answer["results"]]
+
+
+SERVICES = {"SearXNG": _searxng, "Brave": _brave, "Tavily": _tavily, "Command Code": _command_code}
 
 
 def _required(settings: Json, name: str, label: str) -> str:

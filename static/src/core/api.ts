@@ -20,6 +20,36 @@ export function goToSignIn(): void {
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
 export async function api<T = void>(method: Method, path: string, body?: object): Promise<T> {
+  const response = await request(method, path, body);
+  return response.status === 204 ? (undefined as T) : response.json();
+}
+
+/** The data of each server-sent event that a POST is answered with. */
+export async function* eventsFrom<T>(
+  path: string,
+  body: object,
+  signal: AbortSignal,
+): AsyncGenerator<T> {
+  const response = await request("POST", path, body, signal);
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let held = "";
+  for (let read = await reader?.read(); read && !read.done; read = await reader?.read()) {
+    const events = (held + read.value).split("\n\n");
+    held = events.pop() ?? "";
+    for (const event of events) {
+      const data = JSON.parse(event.slice(event.indexOf("{")));
+      if (event.startsWith("event: error")) throw new ApiError(data.message, response.status);
+      yield data;
+    }
+  }
+}
+
+async function request(
+  method: Method,
+  path: string,
+  body?: object,
+  signal?: AbortSignal,
+): Promise<Response> {
   const isRaw = body instanceof FormData || body instanceof Blob;
   const response = await fetch(`${boot.base}/api/v1${path}`, {
     method,
@@ -29,10 +59,11 @@ export async function api<T = void>(method: Method, path: string, body?: object)
     },
     body: isRaw ? body : body && JSON.stringify(body),
     cache: "no-store",
+    signal,
   }).catch(() => {
     throw new ApiError("The server could not be reached.", 0);
   });
-  if (response.ok) return response.status === 204 ? (undefined as T) : response.json();
+  if (response.ok) return response;
   if (response.status === 401) goToSignIn();
   // A proxy in front of the server answers in HTML.
   const refusal = await response.json().catch(() => null);

@@ -127,15 +127,22 @@ def test_an_answer_that_only_thought_does_not_end_the_chat(user, vendor):
 
 @pytest.mark.parametrize("failure", [drops(), fails(500, "Oops")], ids=["dropped", "error"])
 def test_a_failure_midway_keeps_the_text_and_is_not_retried(user, vendor, failure):
-    vendor.script([says("So ", "far"), failure], says("Fine."))
-    chat = user.new_chat()
-    answer = user.ask(chat, "Go", vendor.id)
+    vendor.script([says("So ", "far"), gate := Gate(), failure], says("Fine."))
+    if vendor.wire.reads_to_the_end:
+        gate.open()
+    chat, socket = user.new_chat(), user.socket()
+    answer = socket.ask("Go", vendor.id, conversation_id=chat)
+    while not socket.expect("chat.message.delta")["text"].endswith("far"):
+        pass
+    gate.open()
+    answer = socket.ending(answer)
     assert (answer["status"], answer["content"], len(vendor.requests)) == ("failed", "So far", 1)
     completes(user.ask(chat, "More", vendor.id))
 
 
 def test_a_refusal_is_quoted_without_the_key(user, vendor):
-    vendor.script(fails(400, f"Not with {vendor.key}"))
+    # Claude Code tries a refused request again with fewer of its own features.
+    vendor.script(*[fails(400, f"Not with {vendor.key}")] * 4)
     error = user.ask(user.new_chat(), "Go", vendor.id)["error"]
     assert error["code"] == "provider_rejected"
     assert "Not with [key]" in error["message"]

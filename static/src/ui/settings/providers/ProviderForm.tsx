@@ -6,16 +6,10 @@ import type { Page } from "../../../core/types";
 import { bind, useAction, useList } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
 import { Problem, RetryButton } from "../../widgets/Problem";
+import { KeySources } from "./KeySources";
+import { KindOptions } from "./KindOptions";
 import { ModelNames, PLAIN_TEXT } from "./ModelNames";
-
-interface Preset {
-  id: string;
-  label: string;
-  kind: string;
-  base_url: string;
-  needs_key: boolean;
-  hint: string;
-}
+import type { Options, Preset } from "./types";
 
 /** For a server that has no preset of its own. */
 const OTHERS: Preset[] = [
@@ -82,7 +76,11 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
   const unlisted = useSignal("");
   const allowed = useSignal("");
   const listed = useSignal<string[]>([]);
+  const options = useSignal<Options>({});
+  const soleUser = useSignal("");
   const entered = () => ({
+    options: options.value,
+    sole_user: soleUser.value,
     name: name.value.trim(),
     ...(preset.id ? { preset: preset.id } : { kind: preset.kind }),
     base_url: address.value.trim(),
@@ -95,11 +93,8 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
     const page = await api<Page<{ name: string }>>("POST", "/admin/provider-trials", entered());
     listed.value = page.results.map((model) => model.name);
   });
-  const add = useAction(async () => {
-    await api("POST", "/admin/providers", entered());
-    await reloadModels();
-    onAdded();
-  });
+  const finish = () => reloadModels().then(onAdded);
+  const add = useAction(() => api("POST", "/admin/providers", entered()).then(finish));
   return (
     <form class="stack" onSubmit={add.run}>
       <Field label={preset.needs_key ? "API key" : "API key (optional)"}>
@@ -114,6 +109,22 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
           />
         )}
       </Field>
+      <KeySources
+        preset={preset}
+        target={entered}
+        importKey={() => api("POST", "/admin/providers", { ...entered(), import_key: true })}
+        onDone={finish}
+      />
+      {preset.asks_for_user && (
+        <Field
+          label={t("Only for this user")}
+          hint={t("A user name. Without an API key, it is required.")}
+        >
+          {(control) => (
+            <input required={!key.value} {...PLAIN_TEXT} {...control} {...bind(soleUser)} />
+          )}
+        </Field>
+      )}
       <div class="field-row">
         <Field label="Base URL">
           {(control) => (
@@ -136,6 +147,7 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
         known={listed.value}
         onFocus={() => listed.value.length === 0 && suggest.run()}
       />
+      <KindOptions options={preset.options ?? []} values={options} />
       <Problem text={add.error} />
       <button type="submit" class="button primary" aria-disabled={add.busy}>
         {add.busy ? "Testing…" : "Test and add"}

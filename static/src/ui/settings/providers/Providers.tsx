@@ -8,10 +8,13 @@ import { useAction, useList } from "../../widgets/actions";
 import { IconButton, Spinner } from "../../widgets/Icon";
 import { Confirm, Dialog } from "../../widgets/Modal";
 import { Problem, RetryButton } from "../../widgets/Problem";
+import { AccountUsage } from "./AccountUsage";
+import { KeySources } from "./KeySources";
 import { Keys } from "./Keys";
+import { KindOptions } from "./KindOptions";
 import { ModelNames } from "./ModelNames";
 import { ProviderForm } from "./ProviderForm";
-import type { Provider, ProviderProps } from "./types";
+import type { Option, Preset, Provider, ProviderProps } from "./types";
 
 export function Providers() {
   const { items, error, reload } = useList<Provider>("/admin/providers");
@@ -94,12 +97,15 @@ function ProviderDetails({ provider, onChange }: ProviderProps) {
       allowed_models: allowed.value.replace(/[\s,]+$/, ""),
     }).then(onChange),
   );
+  const presets = useList<Preset>("/admin/provider-presets").items;
+  const preset = presets?.find(({ kind }) => kind === provider.kind);
   const counts = { offered: provider.models.length, all: provider.listed.length };
   return (
     <div class="dialog-body stack">
       <h3>{t("Keys")}</h3>
       <p class="hint">{t("Each is used until it is limited or refused, and then the next.")}</p>
       <Keys provider={provider} onChange={onChange} />
+      {preset && <OfItsKind provider={provider} onChange={onChange} preset={preset} />}
       <h3>{t("Models")}</h3>
       <form class="stack" onSubmit={save.run}>
         <ModelNames
@@ -122,5 +128,52 @@ function ProviderDetails({ provider, onChange }: ProviderProps) {
         {t("Set fallbacks, prices and groups in the admin")}
       </a>
     </div>
+  );
+}
+
+function OfItsKind({ provider, onChange, preset }: ProviderProps & { preset: Preset }) {
+  return (
+    <>
+      <KeySources
+        preset={preset}
+        target={() => ({ provider_id: provider.id })}
+        importKey={() => api("POST", `/admin/providers/${provider.id}/keys`, { import_key: true })}
+        onDone={onChange}
+      />
+      {preset.reports_usage && (
+        <>
+          <h3>{t("Account usage")}</h3>
+          <AccountUsage key={provider.keys.map(({ id }) => id).join()} provider={provider} />
+        </>
+      )}
+      {preset.options?.length ? (
+        <OptionsForm provider={provider} onChange={onChange} options={preset.options} />
+      ) : null}
+    </>
+  );
+}
+
+function OptionsForm({ provider, onChange, options }: ProviderProps & { options: Option[] }) {
+  const values = useSignal(provider.options);
+  const saved = useSignal<unknown>(null);
+  const save = useAction(async () => {
+    const chosen = values.value;
+    await api("PATCH", `/admin/providers/${provider.id}`, { options: chosen }).then(onChange);
+    saved.value = chosen;
+  });
+  return (
+    <form class="stack" onSubmit={save.run}>
+      <h3>{t("Options")}</h3>
+      <KindOptions options={options} values={values} />
+      <Problem text={save.error} />
+      <div class="row">
+        <span class="hint two-lines" role="status">
+          {saved.value === values.value && t("Saved.")}
+        </span>
+        <button type="submit" class="button">
+          {t("Save options")}
+        </button>
+      </div>
+    </form>
   );
 }

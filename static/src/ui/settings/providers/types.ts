@@ -1,3 +1,26 @@
+export interface Option {
+  name: string;
+  label: string;
+  help: string;
+  is_flag: boolean;
+}
+
+export type Options = Record<string, string | boolean>;
+
+export interface Preset {
+  id: string;
+  label: string;
+  kind: string;
+  base_url: string;
+  needs_key: boolean;
+  hint: string;
+  options?: Option[];
+  asks_for_user?: boolean;
+  local_key_source?: string;
+  signs_in?: boolean;
+  reports_usage?: boolean;
+}
+
 export interface Key {
   id: number;
   label: string;
@@ -20,6 +43,7 @@ export interface Provider {
   listed: string[];
   keys: Key[];
   allowed_models: string;
+  options: Options;
 }
 
 export interface ProviderProps {
