@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.model import says
+from tests.support.model import Gate, says
 
 HOSTILE = """<script>window.hacked = 1</script><img src=x onerror="window.hacked = 1">
 
@@ -77,3 +77,33 @@ def test_long_blocks_stream_to_the_same_page_as_a_fresh_load(tab, model):
         expect(each.text.locator(".hljs-string")).to_have_count(20)
     expect(tab.button("Copy code")).to_be_visible()
     assert tab.text.inner_html() == other.text.inner_html()
+
+
+def test_code_is_numbered_and_folds_and_a_table_copies_as_text(tab, model):
+    gates = Gate(), Gate()
+    rows = "| =1+1 | -2 |\n" + "| a | long words |\n" * 40
+    lines = [f"x = {n}\n" for n in range(1, 61)]
+    opening = "> [!TIP]\n> Be **brief**.\n\n> [!ODD] stays\n\n| f | n |\n|-|-|\n"
+    model.script([says(opening, rows), gates[0], says("\n```py\n", *lines, gap=0.01), gates[1]])
+    tab.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    tab.open(model=model).start("Show me")
+    expect(tab.text.get_by_role("note").locator("> *")).to_have_text(["Tip", "Be brief."])
+    expect(tab.text.locator("blockquote")).to_have_text("[!ODD] stays")
+    expect(tab.text.locator("tr")).to_have_count(42)
+    edges = tab.text.locator("tr > :last-child").evaluate_all(
+        "(all) => all.map((x) => x.getBoundingClientRect().x)"
+    )
+    assert len(set(edges)) == 1
+
+    gates[0].open()
+    expect(tab.text.locator(".hljs-number")).to_have_count(60)
+    numbers = tab.text.locator("[data-lines]").evaluate_all("(all) => all.map((x) => x.dataset.lines)")
+    assert " ".join(numbers).split() == [str(n) for n in range(1, 61)]
+    tab.button("Collapse code").click()
+    gates[1].open()
+    tab.button("Copy table").click()
+    expect(tab.button("Copied")).to_be_visible()
+    assert tab.page.evaluate("navigator.clipboard.readText()").startswith("f\tn\n'=1+1\t-2\n")
+    expect(tab.text.locator(".code-bar")).to_contain_text("60 lines hidden")
+    expect(tab.text.locator("pre")).to_be_hidden()
+    tab.check_accessibility()

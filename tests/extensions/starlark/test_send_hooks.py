@@ -338,3 +338,14 @@ def test_a_predicted_output_is_screened(user, model, script):
     ok(v1(user, model.id, "Tidy it", prediction={"type": "content", "content": "key = hunter2"}))
 
     assert model.request(1)["prediction"] == {"type": "content", "content": "key = ***"}
+
+
+def test_an_edited_answer_and_an_instruction_are_no_way_round(user, model, script):
+    script(REDACT)
+    model.script(*[says("Fine")] * 3)
+    answer = user.ask(chat := user.new_chat(), "Hello", model.id)
+    ok(user.post(f"messages/{answer['id']}/edit", json={"content": "It is hunter2"}))
+    user.ask(chat, "And?", model.id)
+    ok(user.post(f"messages/{answer['id']}/retry", json={"instruction": "Use hunter2"}))
+    assert said(model.request(2))[1] == said(model.request(3))[1] == ("assistant", "It is ***")
+    assert said(model.request(3))[2][1].endswith("Use ***")
