@@ -10,7 +10,7 @@ from extensions.errors import InvalidPackage
 from extensions.manifest import read_manifest
 from tests.support.certificates import Authority
 from tests.support.client import ok, refusal
-from tests.support.packages import manifest
+from tests.support.packages import listed, manifest
 from tests.support.service import Service
 
 TEXT, SECRET = {"type": "string", "scope": "admin"}, {"type": "secret", "scope": "admin"}
@@ -152,3 +152,9 @@ def test_a_wrong_password_is_tried_once_so_that_the_account_is_not_locked(connec
 def test_a_manifest_that_cannot_work_or_would_leak_is_refused(fields, said):
     with pytest.raises(InvalidPackage, match=said):
         read_manifest(json.dumps(manifest(**fields)).encode())
+
+
+def test_one_that_depends_on_an_admins_secret_starts_with_no_audience(user, extension):
+    dependant, plain = extension(dependencies={extension(**declared()): "*"}), extension()
+
+    assert [bool(listed(user, each, all="true")) for each in (dependant, plain)] == [False, True]

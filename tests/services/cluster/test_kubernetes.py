@@ -110,6 +110,27 @@ def test_lists_page_and_search_and_nothing_leads_to_a_secret(operator, kubernete
     expect(operator.region("Outcome")).to_contain_text("is scaled to 4 replicas")
     assert kubernetes.kubectl("get", "deployment", "shop", "-o", "jsonpath={.spec.replicas}") == "4"
 
+    for name, kind, year in [
+        ("a-old", "Warning", 2020),
+        ("b-new", "Warning", 2024),
+        ("c-fine", "Normal", 2022),
+    ]:
+        about = {"kind": "Pod", "name": "leaky", "namespace": "default"}
+        event = {
+            "involvedObject": about,
+            "type": kind,
+            "message": name,
+            "lastTimestamp": f"{year}-01-01T00:00:00Z",
+        }
+        kubernetes.create("/api/v1/namespaces/default/events", {"metadata": {"name": name}, **event})
+    tab.button("Back").click()
+    tab.button("Events").click()
+    tab.field("Search events").fill("leaky")
+    tab.field("Only problems").check()
+    events = operator.region("List of events").get_by_role("row")
+    expect(events).to_have_count(3)
+    expect(events).to_contain_text(["Message", "b-new", "a-old"])
+
     lines = operator.call("kubectl_get", kind="pods", search="many-", offset=410).splitlines()
     assert (len(lines), lines[1].split("\t")[1], lines[-1]) == (
         102,

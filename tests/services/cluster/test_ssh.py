@@ -33,7 +33,7 @@ def test_words_stay_words_and_a_changed_host_key_is_refused(operator, sshd):
 
     assert change("g++").endswith("install -- g++")
     assert "is not the name of a package" in change("openssh-server-")
-    assert "installed" in operator.call("node_packages", node=node, packages=["openssh-server"])
+    assert operator.call("node_packages", node=node, packages=["dpkg"]).endswith(" installed")
     assert "not the name" in operator.call("node_packages", node=node, packages=["--admindir=/tmp"])
     question = f"On the host {node}, restart the service kubelet?"
     restart = {"node": node, "action": "restart", "service": "kubelet"}
