@@ -86,7 +86,7 @@ def restore_package(user: User, record: ExtensionRecord, file: IO[bytes]) -> boo
 
 @transaction.atomic
 def restore(user: User, record: ExtensionRecord, values_json: bytes, record_lines: bytes) -> bool:
-    """Add the settings, values and records that the user does not have here. Return whether there were any."""
+    """Add the settings and data that the user does not have here. Return whether there were any."""
     personal.lock(user)
     for installed in registry.installed_for(user.pk):
         # A user's own extension never inherits what a shared one kept, nor the other way round.

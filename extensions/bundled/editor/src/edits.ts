@@ -1,9 +1,10 @@
 /** Uncommitted work, which is kept in the user's account as it changes. */
 
 import { signal } from "@preact/signals";
+import { newQueue } from "../../_desk/src/work";
 import { fromBase64, hashOf, toBase64 } from "./bytes";
 import type { File } from "./git/provider";
-import { newQueue, pace } from "./pace";
+import { pace } from "./pace";
 
 /** As base64, it must fit in one stored value. */
 export const LARGEST_EDIT = 700_000;

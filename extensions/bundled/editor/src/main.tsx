@@ -7,7 +7,7 @@ import "./ui/code.css";
 import "./ui/editor.css";
 
 const listening = new AbortController();
-const main = Object.assign(document.createElement("div"), { className: "ed ed-desk" });
+const main = Object.assign(document.createElement("div"), { className: "ed desk" });
 const sidebar = Object.assign(document.createElement("div"), { className: "ed ed-sidebar" });
 
 function guardWork(session: Session): void {

@@ -25,13 +25,3 @@ export async function mapFew<T, R>(items: T[], work: (item: T) => Promise<R>): P
   await Promise.all([worker(), worker(), worker(), worker()]).finally(() => queue.splice(0));
   return results;
 }
-
-/** Runs what it is given one at a time, in order. */
-export function newQueue() {
-  let last: Promise<unknown> = Promise.resolve();
-  return <T>(work: () => Promise<T>): Promise<T> => {
-    const result = last.then(work);
-    last = result.catch(() => {});
-    return result;
-  };
-}

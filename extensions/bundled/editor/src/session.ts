@@ -1,6 +1,7 @@
 /** What is open in this tab. */
 
 import { batch, signal } from "@preact/signals";
+import { messageOf } from "../../_desk/src/work";
 import { gitea } from "./git/gitea";
 import { github } from "./git/github";
 import type { Change, Provider } from "./git/provider";
@@ -16,8 +17,6 @@ export const SCRATCH: Project = {
   repository: "Scratch project",
   branch: "main",
 };
-
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
 
 export interface Run {
   command: string;
@@ -36,7 +35,7 @@ export class Session {
   readonly notice = signal<{ text: string; isProblem?: boolean; link?: string } | null>(null);
   readonly lastRun = signal<Run | null>(null);
   /** On a narrow screen, only one of them shows. */
-  readonly pane = signal<"code" | "chat">("code");
+  readonly pane = signal<"work" | "chat">("work");
   selection = "";
   #opening: Promise<unknown> = Promise.resolve();
 

@@ -1,6 +1,7 @@
 /** One branch as the editor has it: a commit, the user's changes above that, and the model's above those. */
 
 import { signal } from "@preact/signals";
+import { newQueue } from "../../_desk/src/work";
 import type { Bytes } from "./bytes";
 import { type Edit, Edits, LARGEST_EDIT, type Layer } from "./edits";
 import { Contents } from "./git/contents";
@@ -15,7 +16,7 @@ import {
   type Tree,
 } from "./git/provider";
 import { MARKER, merged } from "./merge";
-import { mapFew, newQueue } from "./pace";
+import { mapFew } from "./pace";
 import { folderOf } from "./paths";
 
 export interface Project {

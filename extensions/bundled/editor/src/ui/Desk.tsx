@@ -2,7 +2,9 @@
 
 import { useSignal } from "@preact/signals";
 import { X } from "lucide";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
+import { Split } from "../../../_desk/src/Split";
+import { Busy, Button, bind, IconButton, literal, openDialog } from "../../../_desk/src/widgets";
 import { nameOf } from "../paths";
 import { RUNNER, verdictOf } from "../running";
 import type { Session } from "../session";
@@ -10,38 +12,25 @@ import { keyOf } from "../workspace";
 import { NewFile, type Props } from "./dialogs";
 import { FileView } from "./FileView";
 import { Projects } from "./Projects";
-import { Busy, Button, bind, dialog, Holder, IconButton, literal, openDialog } from "./widgets";
 
 export function Desk({ session }: { session: Session }) {
-  const panel = useMemo(() => session.ctx.chat.panel(), []);
-  const share = useSignal<number>(session.ctx.storage.local.get("chat share", 38));
   const workspace = session.workspace.value;
   return (
-    <>
-      <Panes session={session} />
-      <div class="ed-split" data-pane={session.pane.value} style={{ "--chat": `${share.value}%` }}>
-        <section class="ed-code" aria-label="Code">
-          <Notice session={session} />
-          {workspace ? (
-            <Work key={keyOf(workspace.project)} session={session} workspace={workspace} />
-          ) : (
-            <Start session={session} />
-          )}
-        </section>
-        <Divider
-          share={share}
-          onSettled={() => session.ctx.storage.local.set("chat share", share.value)}
-        />
-        <Holder node={panel} class="ed-chat" />
-      </div>
-      {dialog.value}
-    </>
+    <Split ctx={session.ctx} pane={session.pane} label="Code" waiting={() => waitingIn(session)}>
+      <Notice session={session} />
+      {workspace ? (
+        <Work key={keyOf(workspace.project)} session={session} workspace={workspace} />
+      ) : (
+        <Start session={session} />
+      )}
+    </Split>
   );
 }
 
-function Panes({ session }: { session: Session }) {
+function waitingIn(session: Session): number {
   const workspace = session.workspace.value;
   workspace?.revision.value;
+<<<<<<< Updated upstream
   const waiting = workspace?.changes("proposed").length;
   const labels = { code: waiting ? `Code (${waiting} to review)` : "Code", chat: "Chat" };
   const choose = (pane: "code" | "chat") => () => {
@@ -89,6 +78,9 @@ function Divider({ share, onSettled }: { share: { value: number }; onSettled(): 
       onPointerUp={onSettled}
     />
   );
+=======
+  return workspace?.changes("proposed").length ?? 0;
+>>>>>>> Stashed changes
 }
 
 function Notice({ session }: { session: Session }) {

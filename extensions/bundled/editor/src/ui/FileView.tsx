@@ -1,16 +1,16 @@
 import { useSignal } from "@preact/signals";
 import { Download, GitCompare, PencilLine, Trash2, Undo2 } from "lucide";
 import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
+import { Busy, Button, download, Holder, IconButton, openDialog } from "../../../_desk/src/widgets";
+import { messageOf } from "../../../_desk/src/work";
 import { toBase64 } from "../bytes";
 import { LARGEST_EDIT, type Layer } from "../edits";
 import { type Change, EXECUTABLE, type File, SUBMODULE } from "../git/provider";
 import { nameOf } from "../paths";
-import { messageOf } from "../session";
 import { obstacleTo } from "../tools";
 import { kindOf, pathsOf, type Workspace } from "../workspace";
 import { Code, type Subject } from "./code";
 import { Delete, Discard, type Props, Rename } from "./dialogs";
-import { Busy, Button, download, Holder, IconButton, openDialog } from "./widgets";
 
 const LARGEST_SHOWN = 10_000_000;
 

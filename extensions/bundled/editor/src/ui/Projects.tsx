@@ -3,10 +3,20 @@
 import { useSignal } from "@preact/signals";
 import { FolderGit2, GitBranch, type IconNode, NotebookPen } from "lucide";
 import { useEffect, useMemo } from "preact/hooks";
+import {
+  Busy,
+  Button,
+  closeDialog,
+  Field,
+  Holder,
+  Icon,
+  Problem,
+  useAction,
+} from "../../../_desk/src/widgets";
+import { messageOf } from "../../../_desk/src/work";
 import { wasRefused } from "../git/service";
-import { messageOf, SCRATCH, type Session } from "../session";
+import { SCRATCH, type Session } from "../session";
 import { keyOf, type Project } from "../workspace";
-import { Busy, Button, closeDialog, Field, Holder, Icon, Problem, useAction } from "./widgets";
 
 type Service = "github" | "gitea";
 

@@ -1,12 +1,5 @@
 import { useSignal } from "@preact/signals";
 import { ChevronsUpDown, Download, FilePlus, RefreshCw, Upload } from "lucide";
-import type { Layer } from "../edits";
-import { cleanPath, folderOf, nameOf } from "../paths";
-import { search } from "../search";
-import type { Session } from "../session";
-import { keyOf } from "../workspace";
-import { Commit, NewFile, ProjectDialog, type Props } from "./dialogs";
-import { goTo, Mark, Tree, usePaths } from "./Tree";
 import {
   Busy,
   Button,
@@ -18,7 +11,14 @@ import {
   openDialog,
   Problem,
   useAction,
-} from "./widgets";
+} from "../../../_desk/src/widgets";
+import type { Layer } from "../edits";
+import { cleanPath, folderOf, nameOf } from "../paths";
+import { search } from "../search";
+import type { Session } from "../session";
+import { keyOf } from "../workspace";
+import { Commit, NewFile, ProjectDialog, type Props } from "./dialogs";
+import { goTo, Mark, Tree, usePaths } from "./Tree";
 
 const MOST_NAMES = 50;
 

@@ -3,12 +3,12 @@
 import { useSignal } from "@preact/signals";
 import { ChevronDown, ChevronRight } from "lucide";
 import { useEffect, useMemo } from "preact/hooks";
+import { Icon } from "../../../_desk/src/widgets";
 import type { Change } from "../git/provider";
 import { folderOf, nameOf } from "../paths";
 import type { Session } from "../session";
 import { foldersAbove, kindOf, type Workspace } from "../workspace";
 import type { Props } from "./dialogs";
-import { Icon } from "./widgets";
 
 const AT_A_TIME = 300;
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
@@ -47,7 +47,7 @@ export function goTo(
   how?: { line?: number; asDiff?: boolean },
 ) {
   session.show(path, how);
-  session.pane.value = "code";
+  session.pane.value = "work";
   // On a phone, the sidebar is a drawer.
   (event.currentTarget as Element).closest("dialog")?.close();
 }

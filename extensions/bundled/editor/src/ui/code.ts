@@ -6,9 +6,10 @@ import { getOriginalDoc, unifiedMergeView } from "@codemirror/merge";
 import { Annotation, Text as Doc, EditorState, type Extension } from "@codemirror/state";
 import { EditorView, keymap, type ViewUpdate } from "@codemirror/view";
 import { basicSetup } from "codemirror";
+import { messageOf } from "../../../_desk/src/work";
 import { type Text, writeText } from "../bytes";
 import type { Layer } from "../edits";
-import { messageOf, type Session } from "../session";
+import type { Session } from "../session";
 import type { Workspace } from "../workspace";
 import { highlighting, languageOf } from "./languages";
 

@@ -1,10 +1,10 @@
 import { useSignal } from "@preact/signals";
+import { bind, Check, Dialog, Field, FormDialog } from "../../../_desk/src/widgets";
 import type { Change } from "../git/provider";
 import { cleanPath, folderOf } from "../paths";
 import type { Session } from "../session";
 import { kindOf, type Workspace } from "../workspace";
 import { Projects } from "./Projects";
-import { bind, Check, Dialog, Field, FormDialog } from "./widgets";
 
 export interface Props {
   session: Session;

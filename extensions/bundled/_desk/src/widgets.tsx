@@ -2,7 +2,7 @@ import { signal, useSignal } from "@preact/signals";
 import { type IconNode, X } from "lucide";
 import { type ComponentChildren, h, type VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { messageOf } from "../session";
+import { messageOf } from "./work";
 
 export function Icon({ icon }: { icon: IconNode }) {
   return (
@@ -40,7 +40,7 @@ export function Problem({ text }: { text: string | null }) {
 
 export function Busy({ children }: { children: string }) {
   return (
-    <p class="ed-busy hint" role="status">
+    <p class="desk-busy hint" role="status">
       <span class="spinner" /> {children}
     </p>
   );
@@ -83,7 +83,7 @@ interface FieldProps {
 }
 
 export function Field({ label, text, suggestions = [], ...rest }: FieldProps) {
-  const id = `ed-${useId()}`;
+  const id = `desk-${useId()}`;
   return (
     <div class="field">
       <label for={id}>{label}</label>
@@ -99,7 +99,7 @@ export function Field({ label, text, suggestions = [], ...rest }: FieldProps) {
 
 export function Check(props: { checked: boolean; onChange(): void; children: ComponentChildren }) {
   return (
-    <label class="ed-check">
+    <label class="desk-check">
       <input type="checkbox" checked={props.checked} onChange={props.onChange} />
       {props.children}
     </label>
