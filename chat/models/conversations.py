@@ -75,7 +75,7 @@ class Conversation(models.Model):
     deleted_at = models.DateTimeField(null=True)
 
     objects = NotDeleted()
-    with_deleted = models.Manager()
+    with_deleted = models.Manager()  # noqa: DJ012 (taken for a field)
 
     class Meta:
         indexes = [
