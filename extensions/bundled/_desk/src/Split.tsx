@@ -43,7 +43,13 @@ function Panes({ pane, label, waiting }: Props) {
   return (
     <div class="desk-panes">
       {(["work", "chat"] as const).map((each) => (
-        <button key={each} type="button" aria-pressed={pane.value === each} onClick={choose(each)}>
+        <button
+          key={each}
+          type="button"
+          class="desk-pane"
+          aria-pressed={pane.value === each}
+          onClick={choose(each)}
+        >
           {labels[each]}
         </button>
       ))}

@@ -30,57 +30,7 @@ export function Desk({ session }: { session: Session }) {
 function waitingIn(session: Session): number {
   const workspace = session.workspace.value;
   workspace?.revision.value;
-<<<<<<< Updated upstream
-  const waiting = workspace?.changes("proposed").length;
-  const labels = { code: waiting ? `Code (${waiting} to review)` : "Code", chat: "Chat" };
-  const choose = (pane: "code" | "chat") => () => {
-    session.pane.value = pane;
-  };
-  return (
-    <div class="ed-panes">
-      {(["code", "chat"] as const).map((pane) => (
-        <button
-          key={pane}
-          type="button"
-          class="ed-pane"
-          aria-pressed={session.pane.value === pane}
-          onClick={choose(pane)}
-        >
-          {labels[pane]}
-        </button>
-      ))}
-    </div>
-  );
-}
-
-function Divider({ share, onSettled }: { share: { value: number }; onSettled(): void }) {
-  const resize = (percent: number) => {
-    share.value = Math.round(Math.min(70, Math.max(20, percent)) * 10) / 10;
-  };
-  return (
-    <hr
-      class="ed-divider"
-      tabIndex={0}
-      aria-label="Width of the chat"
-      aria-orientation="vertical"
-      aria-valuenow={share.value}
-      onKeyDown={({ key }) => resize(share.value + ({ ArrowLeft: 2, ArrowRight: -2 }[key] ?? 0))}
-      onKeyUp={onSettled}
-      onPointerDown={(event) => {
-        event.preventDefault();
-        event.currentTarget.setPointerCapture(event.pointerId);
-      }}
-      onPointerMove={({ currentTarget, pointerId, clientX }) => {
-        const whole = currentTarget.parentElement?.getBoundingClientRect();
-        if (whole && currentTarget.hasPointerCapture(pointerId))
-          resize(((whole.right - clientX) / whole.width) * 100);
-      }}
-      onPointerUp={onSettled}
-    />
-  );
-=======
   return workspace?.changes("proposed").length ?? 0;
->>>>>>> Stashed changes
 }
 
 function Notice({ session }: { session: Session }) {

@@ -1,0 +1,106 @@
+import { FilePlus, Upload } from "lucide";
+import { useMemo } from "preact/hooks";
+import { IconButton, openDialog } from "../../../_desk/src/widgets";
+import { canFetch } from "../research/sources";
+import type { Session } from "../session";
+import type { Sheet } from "../sheet";
+import { sectionsOf, titleOf } from "../text/sections";
+import { SetUp } from "./dialogs";
+
+export const startArticle = (session: Session) =>
+  session.attempt(async () => (await session.create()).editor.commands.focus());
+
+export function chooseFiles(session: Session): void {
+  const accept = ".md,.markdown,.mdown,.mdx,.txt,text/markdown,text/plain";
+  const input = Object.assign(document.createElement("input"), {
+    type: "file",
+    multiple: true,
+    accept,
+  });
+  input.onchange = () => session.attempt(() => session.import([...(input.files ?? [])]));
+  input.click();
+}
+
+export function Sidebar({ session }: { session: Session }) {
+  const sheet = session.sheet.value;
+  return (
+    <>
+      <div class="ar-heading">
+        <h2>Articles</h2>
+        <IconButton icon={Upload} label="Import Markdown" onClick={() => chooseFiles(session)} />
+        <IconButton icon={FilePlus} label="New article" onClick={() => startArticle(session)} />
+      </div>
+      <nav aria-label="Articles" class="ar-articles">
+        {session.articles.value.map(({ id, title }) => (
+          <button
+            key={id}
+            type="button"
+            class="ar-row"
+            aria-current={id === sheet?.id}
+            onClick={() => session.attempt(() => session.open(id))}
+          >
+            <span class="truncate">{id === sheet?.id ? <Title sheet={sheet} /> : title}</span>
+          </button>
+        ))}
+      </nav>
+      {!canFetch(session.ctx) && (
+        <button
+          type="button"
+          class="ar-row link"
+          onClick={() => openDialog(<SetUp ctx={session.ctx} />)}
+        >
+          Set up research
+        </button>
+      )}
+      {sheet && <Outline session={session} sheet={sheet} />}
+    </>
+  );
+}
+
+const Title = ({ sheet }: { sheet: Sheet }) => <>{titleOf(sheet.shown.value.doc)}</>;
+
+function Outline({ session, sheet }: { session: Session; sheet: Sheet }) {
+  const { doc, selection } = sheet.shown.value;
+  const sections = sectionsOf(doc).filter(({ title }) => title);
+  const here = sections.findLast(({ pos }) => pos <= selection.from)?.number;
+  const top = Math.min(...sections.map(({ level }) => level));
+  const go = (number: number) => () => {
+    session.pane.value = "work";
+    requestAnimationFrame(() => sheet.goTo(sectionsOf(sheet.doc)[number]?.pos ?? 0));
+  };
+  const drawn = sections.map(({ number, level, title, suggestions }) => [
+    number,
+    level,
+    title,
+    suggestions,
+  ]);
+  return useMemo(
+    () => (
+      <nav aria-label="Outline">
+        <div class="ar-heading">
+          <h2>Outline</h2>
+        </div>
+        {sections.length === 0 && <p class="hint ar-aside">Headings appear here.</p>}
+        {sections.map(({ number, level, title, suggestions }) => (
+          <button
+            key={number}
+            type="button"
+            class="ar-row"
+            style={{ "--depth": level - top }}
+            aria-current={number === here}
+            onClick={go(number)}
+          >
+            <span class="truncate">{title}</span>
+            {suggestions > 0 && (
+              <span class="ar-count">
+                {suggestions}
+                <span class="visually-hidden"> to review</span>
+              </span>
+            )}
+          </button>
+        ))}
+      </nav>
+    ),
+    [sheet, here, drawn.join()],
+  );
+}
