@@ -10,8 +10,9 @@ from django.urls import re_path
 django_application = get_asgi_application()
 
 from switchboard import callbacks, gate, routing  # noqa: E402
+from switchboard.core import lifetime, proxies  # noqa: E402
 from switchboard.core.endpoint import Refusal  # noqa: E402
-from switchboard.core.errors import SwitchboardError  # noqa: E402
+from switchboard.core.errors import SwitchboardError, Unavailable  # noqa: E402
 
 
 async def refuse_socket(scope: Any, receive: Any, send: Any) -> None:
@@ -40,8 +41,11 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     scope["root_path"], scope["path"] = settings.BASE_PATH, settings.BASE_PATH + path
     is_socket = scope["type"] == "websocket"
     handler: Any = sockets if is_socket else posts if scope["method"] == "POST" else other_requests
+    proxies.unwrap(scope)
     try:
         await gate.admit(scope, path)
+        if lifetime.is_stopping() and callbacks.TOKEN not in scope:
+            raise Unavailable
         if is_socket and callbacks.TOKEN in scope:
             handler = routing.sidecar_socket
     except SwitchboardError as error:

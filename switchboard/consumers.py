@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -14,9 +15,10 @@ from chat.turn.requests import NewAttempt, NewDecision, NewMessage, NewWording
 from extensions import hooks, registry
 from extensions.calls import ExtensionCalls, InvokeFrame
 from switchboard.accounts.auth import authenticate
-from switchboard.core import bus, config, db, jsonio, routes
+from switchboard.accounts.standing import in_good_standing
+from switchboard.core import bus, config, db, jsonio, lifetime, routes
 from switchboard.core.endpoint import Consumer
-from switchboard.core.errors import Forbidden, Invalid, NotAuthenticated, SwitchboardError
+from switchboard.core.errors import Forbidden, Invalid, NotAuthenticated, SwitchboardError, Unavailable
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.shapes import validated
 from tools import outside
@@ -26,6 +28,13 @@ from tools.protocol import Decision
 logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
+# The client should connect again and catch up: this process is stopping, or has missed events.
+COME_BACK = 4503
+# Each socket hears of each other, so the cost of presence is the square of their number.
+MAX_SOCKETS_WITH_PRESENCE = 100
+SOCKETS_AT_ONCE = 200
+
+_open: dict[UUID, set["EventsConsumer"]] = {}
 
 MESSAGE_ACTIONS: dict[str, Callable[[Origin, UUID], Awaitable[object]]] = {
     "chat.message.choose": revising.choose,
@@ -76,27 +85,35 @@ class EventsConsumer(Consumer):
         await receive()
         try:
             self._checked_in = config.epoch()
-            self._caller = await authenticate(scope)
+            self.caller = await authenticate(scope)
+            self._extensions_revision = await registry.revision()
         except SwitchboardError:
             return await self.send({"type": "websocket.close"})
-        self._topic = bus.user_topic(self._caller.user_id)
-        self._extensions_revision = await registry.revision()
+        self._topic = bus.user_topic(self.caller.user_id)
         self._is_open = True
-        async with bus.Subscription(self._topic, bus.THIS_PROCESS) as subscription:
-            self._origin = Origin(self._caller, connection=subscription.address)
-            self._tab = Tab(self._caller.user_id, subscription.address)
-            self._calls = ExtensionCalls(self._caller.user_id, subscription.address, self._emit)
-            await self.send({"type": "websocket.accept"})
-            await self._announce_presence("online")
+        async with bus.Subscription(self._topic) as subscription:
+            self._origin = Origin(self.caller, connection=subscription.address)
+            self._tab = Tab(self.caller.user_id, subscription.address)
+            self._calls = ExtensionCalls(self.caller.user_id, subscription.address, self._emit)
             relay = asyncio.create_task(self._relay_bus(subscription))
+            self._siblings = _open.setdefault(self.caller.user_id, set())
+            self._siblings.add(self)
             try:
+                await self.send({"type": "websocket.accept"})
+                await self._announce_presence("online")
+                await self._is_still_signed_in()
                 while (message := await receive())["type"] == "websocket.receive":
                     await self._on_frame(message.get("text") or message.get("bytes") or "")
             finally:
+                self._siblings.remove(self)
+                if not self._siblings:
+                    del _open[self.caller.user_id]
                 relay.cancel()
                 self._calls.close()
                 await asyncio.wait([relay])
-                await self._tab.close()
+                # Its offer lapses by itself.
+                with suppress(Unavailable):
+                    await self._tab.close()
                 await self._announce_presence("offline")
         return None
 
@@ -115,6 +132,8 @@ class EventsConsumer(Consumer):
             await self._refuse(frame, SwitchboardError())
 
     async def _act_on(self, event: str, data: JsonObject) -> None:
+        if lifetime.is_stopping() and event.startswith("chat."):
+            raise Unavailable
         if event == "chat.message.send":
             message = validated(SendFrame, data)
             await actions.send(self._origin, message.conversation_id, message)
@@ -136,7 +155,7 @@ class EventsConsumer(Consumer):
         elif event.startswith("tool.result."):
             await self._tab.answer(event.removeprefix("tool.result."), data)
         elif routes.direction_of(event) == "both":
-            (chain,) = await hooks.chains_for(self._caller.user_id, event)
+            (chain,) = await hooks.chains_for(self.caller.user_id, event)
             data = await chain.run(data)
             await bus.publish(self._topic, bus.event(event, data, sender=self._origin.connection))
         elif routes.direction_of(event) == "to_client":
@@ -147,13 +166,13 @@ class EventsConsumer(Consumer):
     async def _decide(self, call_id: UUID, decision: Decision) -> None:
         if not (
             self._calls.take_decision(call_id, decision)
-            or await outside.take_decision(self._caller, call_id, decision)
+            or await outside.take_decision(self.caller, call_id, decision)
         ):
             await actions.decide(self._origin, call_id, decision)
 
     async def _offer(self, offered: list[OfferedTool]) -> None:
         names = {(tool.extension, tool.name) for tool in offered}
-        declared = await db.read(registry.declarations_for, self._caller.user_id)
+        declared = await db.read(registry.declarations_for, self.caller.user_id)
         tools = [tool for tool in declared if (tool.extension, tool.name) in names]
         await self._tab.offer(tools)
         accepted = [{"extension": tool.extension, "name": tool.name} for tool in tools]
@@ -185,12 +204,17 @@ class EventsConsumer(Consumer):
             case "tool.cancel":
                 self._tab.forget(envelope["call"])
                 await self._send_event(envelope)
-            case "signed.out" if envelope["session"] == self._caller.session:
-                await self._sign_out()
-            case "config.changed" if await self._is_still_signed_in():
-                if (revision := await registry.revision()) != self._extensions_revision:
-                    self._extensions_revision = revision
-                    await self._emit("extension.changed", {})
+            case "signed.out" if envelope["session"] == self.caller.session:
+                await self.close(SIGNED_OUT)
+
+    async def catch_up(self, checked_in: object | None) -> None:
+        """With a change of configuration. `checked_in` is an epoch in which the caller was found good."""
+        self._checked_in = checked_in or self._checked_in
+        if checked_in or await self._is_still_signed_in():
+            revision = await registry.revision()
+            if revision != self._extensions_revision:
+                self._extensions_revision = revision
+                await self._emit("extension.changed", {})
 
     # Both ways
 
@@ -200,12 +224,13 @@ class EventsConsumer(Consumer):
                 await authenticate(self.scope)
                 self._checked_in = epoch
             except NotAuthenticated:
-                await self._sign_out()
+                await self.close(SIGNED_OUT)
         return self._is_open
 
-    async def _sign_out(self) -> None:
-        self._is_open = False
-        await self.send({"type": "websocket.close", "code": SIGNED_OUT})
+    async def close(self, code: int) -> None:
+        if self._is_open:
+            self._is_open = False
+            await self.send({"type": "websocket.close", "code": code})
 
     async def _emit(self, event: str, data: JsonObject) -> None:
         await self._send_event(bus.event(event, data))
@@ -216,6 +241,41 @@ class EventsConsumer(Consumer):
             await self.base_send({"type": "websocket.send", "text": text})
 
     async def _announce_presence(self, status: str) -> None:
+        if len(self._siblings) > MAX_SOCKETS_WITH_PRESENCE:
+            return
         connection = self._origin.connection
-        presence = {"user_id": self._caller.user_id, "connection": connection, "status": status}
+        presence = {"user_id": self.caller.user_id, "connection": connection, "status": status}
         await bus.publish(self._topic, bus.event("user.presence", presence))
+
+
+async def watch_over_all() -> None:
+    """One task for what concerns every socket, so that thousands of them never wake at once."""
+    async with bus.Subscription(bus.THIS_PROCESS) as news:
+        while True:
+            envelope = await news.receive()
+            try:
+                await (send_away() if envelope == bus.GAP else _pass_on_change())
+            except Exception as error:  # noqa: BLE001
+                # A revocation may have been missed, and connecting again checks each caller afresh.
+                logger.warning("Sockets are closed, since they could not be checked: %r", error)
+                await send_away()
+
+
+async def send_away(except_users: Collection[UUID] = ()) -> None:
+    async for consumer in _each_open():
+        if consumer.caller.user_id not in except_users:
+            await consumer.close(COME_BACK)
+
+
+async def _pass_on_change() -> None:
+    epoch = config.epoch()
+    good = await db.read(in_good_standing, {each.caller for group in _open.values() for each in group})
+    async for consumer in _each_open():
+        await consumer.catch_up(epoch if consumer.caller in good else None)
+
+
+async def _each_open() -> AsyncIterator[EventsConsumer]:
+    for count, consumer in enumerate([each for group in _open.values() for each in group], 1):
+        yield consumer
+        if count % SOCKETS_AT_ONCE == 0:
+            await asyncio.sleep(0.001)

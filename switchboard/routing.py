@@ -9,7 +9,7 @@ from chat.gateway import routing as gateway
 from chat.gateway import schema as gateway_schema
 from extensions.api import connections
 from extensions.runtimes.mcp.api import AddMcpServers
-from switchboard import callbacks, mcp_server
+from switchboard import callbacks, mcp_server, streams
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.consumers import EventsConsumer
 
@@ -22,15 +22,25 @@ ENDPOINTS: list[type[ApiEndpoint[Any]]] = [
     *accounts.ENDPOINTS,
     completions.Complete,
     callbacks.Publish,
+    streams.PostFrame,
     connections.CallConnection,
     AddMcpServers,
 ]
 
 sockets = [path("ws/events", EventsConsumer.as_asgi())]
 sidecar_socket = callbacks.SidecarSocket.as_asgi()
-any_method = [*gateway.urlpatterns, path("mcp", mcp_server.application)]  # type: ignore[arg-type]
+any_method = [
+    *gateway.urlpatterns,
+    path("api/v1/stream", streams.EventStream.as_asgi()),
+    path("mcp", mcp_server.application),
+]  # type: ignore[arg-type]
 posts = [endpoint.as_route() for endpoint in ENDPOINTS]
 
 
 def add_to_schema(endpoints: list[Any]) -> list[Any]:
-    return [*endpoints, *(endpoint.as_schema_entry() for endpoint in ENDPOINTS), *gateway_schema.entries()]
+    return [
+        *endpoints,
+        *(endpoint.as_schema_entry() for endpoint in ENDPOINTS),
+        streams.EventStream.as_schema_entry(),
+        *gateway_schema.entries(),
+    ]

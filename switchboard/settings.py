@@ -1,5 +1,6 @@
 """Settings come from the environment; docs/running.md lists the variables."""
 
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -27,6 +28,7 @@ SECRET_KEY = secret_key_in(DATA_DIR)
 PROVIDER_TIMEOUT = env.float("SWITCHBOARD_PROVIDER_TIMEOUT", 300.0)
 CLAUDE_CODE_PROCESSES = max(1, env.int("SWITCHBOARD_CLAUDE_CODE_PROCESSES", 4))
 PROVIDER_RETRIES = max(0, env.int("SWITCHBOARD_PROVIDER_RETRIES", 4))
+STOP_SECONDS = env.float("SWITCHBOARD_STOP_SECONDS", 25.0)
 CONTAINER_ENGINE = env.str("SWITCHBOARD_CONTAINER_ENGINE", "")
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
 # POST routes whose body is a file, which a view reads with `core.uploads.uploaded_body`.
@@ -47,7 +49,18 @@ _default_port = ":443" if _public.scheme == "https" else ":80"
 CSRF_TRUSTED_ORIGINS = (
     [f"{_public.scheme}://{_public.netloc.lower().removesuffix(_default_port)}"] if PUBLIC_URL else []
 )
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+IS_HTTPS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+SECURE_HSTS_SECONDS = 30 * 86400 if IS_HTTPS else 0
+# Only https or a path proves that there is a proxy. Without one, a neighbour could claim any address.
+_nearby = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"] if IS_HTTPS or BASE_PATH else []
+try:
+    TRUSTED_PROXIES = [
+        ip_network(each.strip(), strict=False)
+        for each in env.list("SWITCHBOARD_TRUSTED_PROXIES", default=["127.0.0.0/8", "::1", *_nearby])
+    ]
+except ValueError as error:
+    raise ImproperlyConfigured(f"SWITCHBOARD_TRUSTED_PROXIES: {error}") from None
+PROXY_COUNT = max(1, env.int("SWITCHBOARD_PROXY_COUNT", 1))
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = BASE_PATH or "/"
 # Cookies ignore the port, so Django's default names would clash with any other project on this host.
 SESSION_COOKIE_NAME = "switchboard_session"
@@ -87,8 +100,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
-# Framing is refused by the CSP's frame-ancestors.
-SILENCED_SYSTEM_CHECKS = ["security.W002"]
+# Framing is refused by the CSP's frame-ancestors. HSTS for subdomains, or for good, is not ours to set.
+SILENCED_SYSTEM_CHECKS = ["security.W002", "security.W005", "security.W021"]
 ROOT_URLCONF = "switchboard.urls"
 TEMPLATES = [
     {
@@ -120,18 +133,31 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
     }
 else:
     # The database executor keeps 8 of these; the rest serve Django's views.
-    _database.setdefault("OPTIONS", {}).setdefault("pool", {"min_size": 1, "max_size": 20})
+    _database.setdefault("OPTIONS", {}).setdefault(
+        "pool", {"min_size": 1, "max_size": 20, "timeout": 10, "reconnect_timeout": 1}
+    )
+    _database["OPTIONS"].setdefault("connect_timeout", 5)
+    # A host that vanishes sends no reset, and a query would otherwise wait a quarter of an hour.
+    _database["OPTIONS"].setdefault("tcp_user_timeout", 10_000)
     _database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database}
 
 REDIS_URL = env.str("REDIS_URL", "")
 CHANNEL_LAYERS: dict[str, dict[str, Any]] = {"default": {"BACKEND": "switchboard.core.layer.LocalLayer"}}
 if REDIS_URL:
+    # Redis's channels ignore its database numbers, so installations that share it need names of their own.
+    _prefix = f"switchboard:{urlsplit(REDIS_URL).path.strip('/') or 0}:{Path(_database['NAME']).name}:"
     CHANNEL_LAYERS["default"] = {
-        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-        "CONFIG": {"hosts": [REDIS_URL]},
+        "BACKEND": "switchboard.core.relay.RelayLayer",
+        "CONFIG": {"url": REDIS_URL, "prefix": _prefix},
     }
-    CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "KEY_PREFIX": _prefix,
+        }
+    }
 else:
     # Holds the sign-in throttle, which the default of 300 entries would let a flood of names evict.
     CACHES = {
@@ -220,6 +246,9 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        # Each would log an outage with every attempt. The bus and the executor say it in one line.
+        "channels_redis": {"level": "CRITICAL"},
+        "psycopg": {"level": "ERROR"},
         "extensions.log": {"level": "INFO"},
     },
 }

@@ -22,6 +22,10 @@ def start(turn: Turn) -> None:
     task.add_done_callback(lambda _: _turns.pop(turn))
 
 
+def users() -> set[UUID]:
+    return {turn.user_id for turn in _turns}
+
+
 async def stop_anywhere(answer_id: UUID) -> None:
     """Spares the wait for the next beat, at which the turn would find its stop flag anyway."""
     await bus.publish(STOPS_TOPIC, {"type": "stop", "answer": str(answer_id)})

@@ -56,10 +56,10 @@ class Turn:
         self, origin: Origin, conversation: Conversation, question: Message, answer: Message
     ) -> None:
         self._origin = origin
-        self._user_id = origin.caller.user_id
+        self.user_id = origin.caller.user_id
         self._conversation = conversation
         self._question = question
-        self._announcer = Announcer(self._user_id, answer.pk)
+        self._announcer = Announcer(self.user_id, answer.pk)
         self.draft = Draft(answer, self._announcer)
         self._cut_short: Ending | None = None
         # A task apart from `run`, so that stopping it cannot cancel the write that records the ending.
@@ -104,13 +104,13 @@ class Turn:
 
     async def _answer(self) -> Status:
         draft = self.draft
-        history = await history_up_to(self._question, self._user_id)
+        history = await history_up_to(self._question, self.user_id)
         history += await revision_of(draft.answer)
-        model = await model_for(self._user_id, draft.answer)
-        history = await with_files_opened(history, self._user_id, has_vision=model.sees_images)
-        tools = await tools_for(self._user_id, self._origin.connection) if model.calls_tools else []
+        model = await model_for(self.user_id, draft.answer)
+        history = await with_files_opened(history, self.user_id, has_vision=model.sees_images)
+        tools = await tools_for(self.user_id, self._origin.connection) if model.calls_tools else []
         if model.calls_tools:
-            tools += await kinds.traits_of(model.upstream.kind).tools(model.upstream, self._user_id)
+            tools += await kinds.traits_of(model.upstream.kind).tools(model.upstream, self.user_id)
         tools = [tool for tool in tools if self._conversation.allows(tool.declaration)]
         tools = [tool for tool in tools if not model.persona or model.persona.allows(tool.declaration)]
         options = replace(options_of(self._conversation.parameters), cache_key=str(self._conversation.pk))
@@ -132,7 +132,7 @@ class Turn:
             if len(requests) > MAX_CALLS_PER_ROUND:
                 raise CallLimit(MAX_CALLS_PER_ROUND)
             # A hook may have routed the turn.
-            model = await model_for(self._user_id, draft.answer)
+            model = await model_for(self.user_id, draft.answer)
             # Read now, since a rule or an approval may have changed while the model wrote.
             toolbox = Toolbox(tools, await self._grants(tools), await rules.current())
             calls = Calls(draft, toolbox, self._origin)
@@ -144,7 +144,7 @@ class Turn:
     async def _grants(self, tools: list[Tool]) -> ledger.Grants:
         if not any(tool.declaration.needs_approval for tool in tools):
             return {}
-        return await db.read(ledger.grants_for, self._user_id, self._conversation.pk)
+        return await db.read(ledger.grants_for, self.user_id, self._conversation.pk)
 
     async def _ask(self, model: Model, prompt: Prompt) -> list[ToolRequested]:
         """Stream one round into the draft. Its calls count only if the round arrives whole."""

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -36,6 +36,8 @@ class Caller:
     session: str | None = None
     # The extension whose hook is calling back.
     hook_of: str | None = None
+    # The hash that the session was checked against. A new password ends the session.
+    password: str | None = field(default=None, repr=False)
 
 
 async def authenticate(scope: Scope) -> Caller:
@@ -89,7 +91,7 @@ def _session_caller(scope: Scope) -> Caller:
         authentication.SessionAuthentication().enforce_csrf(cast(Request, request))
     except exceptions.PermissionDenied as refusal:
         raise Forbidden(str(refusal.detail)) from None
-    return Caller(user.pk, session=digest_of(key))
+    return Caller(user.pk, session=digest_of(key), password=user.password)
 
 
 class BearerAuthentication(authentication.BaseAuthentication):

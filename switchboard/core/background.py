@@ -5,6 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from switchboard.core.errors import Unavailable
+
 T = TypeVar("T")
 Duty = Callable[[], Awaitable[None]]
 
@@ -30,6 +32,9 @@ async def keep_beating(*duties: Duty) -> None:
         for duty in duties:
             try:
                 await duty()
+            except Unavailable:
+                # The other duties would only wait for the database in turn.
+                break
             except Exception:
                 logger.exception("%s.%s failed, and will be tried again", duty.__module__, duty.__name__)
         await pause

@@ -1,24 +1,25 @@
 """The event bus. It may lose messages, so store first: the bus only wakes."""
 
 import asyncio
-import logging
 import uuid
 from contextlib import suppress
 from functools import cache
 from typing import Any, Self, cast
 
 from asgiref.sync import async_to_sync
-from channels.layers import BaseChannelLayer, get_channel_layer
+from channels.layers import get_channel_layer
 from django.db import transaction
 
 from switchboard.core import jsonio
-
-logger = logging.getLogger(__name__)
+from switchboard.core.layer import LocalLayer
 
 Envelope = dict[str, Any]
 
 PROCESS_ID = uuid.uuid4()
 THIS_PROCESS = f"process.{PROCESS_ID}"
+# Published there when messages between processes may have been lost.
+GAP: Envelope = {"type": "bus.gap"}
+CONNECT_SECONDS = 3
 
 
 def user_topic(user_id: uuid.UUID) -> str:
@@ -31,15 +32,26 @@ def event(name: str, data: Any, **extra: Any) -> Envelope:
 
 
 @cache
-def _layer() -> BaseChannelLayer:
-    return cast(BaseChannelLayer, get_channel_layer())
+def _layer() -> LocalLayer:
+    return cast(LocalLayer, get_channel_layer())
+
+
+def is_connected() -> bool:
+    """To the other processes, if there are any."""
+    return _layer().is_connected
+
+
+async def connect() -> None:
+    """The server starts without Redis too, and goes on trying."""
+    _layer().start()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(CONNECT_SECONDS):
+            while not is_connected():  # noqa: ASYNC110
+                await asyncio.sleep(0.005)
 
 
 async def publish(topic: str, envelope: Envelope) -> None:
-    try:
-        await _layer().group_send(topic, envelope)
-    except Exception:
-        logger.exception("The bus lost a message for %s", topic)
+    await _layer().group_send(topic, envelope)
 
 
 def publish_on_commit(topic: str, envelope: Envelope) -> None:
@@ -49,10 +61,7 @@ def publish_on_commit(topic: str, envelope: Envelope) -> None:
 
 async def send(address: str, envelope: Envelope) -> None:
     """Deliver to the one subscription that has this address."""
-    try:
-        await _layer().send(address, envelope)
-    except Exception:
-        logger.exception("The bus lost a message for %s", address)
+    await _layer().send(address, envelope)
 
 
 class Subscription:

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -7,6 +9,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from switchboard.core.datadir import locked
 from switchboard.core.errors import SwitchboardError
+
+ADVISORY_LOCK = int.from_bytes(b"swboard")
 
 
 class Command(BaseCommand):
@@ -24,11 +28,27 @@ class Command(BaseCommand):
             raise CommandError(error.message) from None
 
 
-def _migrate() -> None:
+@contextmanager
+def alone() -> Iterator[None]:
+    """Keep out other commands that prepare this database, on any host."""
     with locked(settings.DATA_DIR / "migrate.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            raise CommandError(f"The database cannot be opened: {error}") from None
+        if connection.vendor != "postgresql":
+            yield
+            return
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [ADVISORY_LOCK])
+
+
+def _migrate() -> None:
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise CommandError(f"The database cannot be opened: {error}") from None
+    with alone():
+        executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)

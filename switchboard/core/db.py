@@ -1,15 +1,21 @@
 """Runs database functions for the event loop, so that no stream holds a thread or a connection."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from django.db import InterfaceError, OperationalError, connection, transaction
+from django.utils.translation import gettext_noop
+
+from switchboard.core.errors import Unavailable
+
+logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -58,18 +64,38 @@ def _queue(run: Callable[[], T]) -> Future[T]:
     return job.outcome
 
 
-@contextmanager
-def _reconnecting() -> Iterator[None]:
+class DatabaseDown(Unavailable, OperationalError):
+    message = gettext_noop("The database is out of reach. Try again in a moment.")
+
+
+def has_lost_connection(error: Exception) -> bool:
+    """If so, this thread is left ready to make a new one."""
+    if not isinstance(error, InterfaceError | OperationalError) or connection.vendor == "sqlite":
+        return False
+    if connection.connection and not connection.connection.closed:
+        return False
+    connection.close()
+    # The pool would find its other connections dead one by one, with a longer pause after each.
+    cast(Any, connection).pool.drain()
+    return True
+
+
+def _reconnecting(run: Callable[[], T], is_safe_to_repeat: Callable[[], bool]) -> T:
+    """A thread keeps its connection, and finds that the database has restarted only by using it."""
+    was_connected = bool(connection.connection)
     try:
-        yield
-    except (InterfaceError, OperationalError):
-        connection.close()
-        raise
+        return run()
+    except (InterfaceError, OperationalError) as error:
+        if not has_lost_connection(error):
+            raise
+        if was_connected and is_safe_to_repeat():
+            return _reconnecting(run, lambda: False)
+        logger.warning("The database is out of reach: %s", str(error).partition("\n")[0])
+        raise DatabaseDown from None
 
 
 def _read(run: Callable[[], T]) -> T:
-    with _reconnecting():
-        return run()
+    return _reconnecting(run, lambda: True)
 
 
 def _commit_queued() -> None:
@@ -82,9 +108,15 @@ def _commit_queued() -> None:
 
 
 def _commit(jobs: list[_Write]) -> None:
+    results: list[Any] = []
+
+    def run_all() -> None:
+        with transaction.atomic():
+            results[:] = [job.run() for job in jobs]
+
     try:
-        with _reconnecting(), transaction.atomic():
-            results = [job.run() for job in jobs]
+        # With its results in, the commit has been sent, and may have been made.
+        _reconnecting(run_all, lambda: not results)
     except Exception as error:  # noqa: BLE001 (raised again in whoever waits)
         if len(jobs) == 1:
             jobs[0].outcome.set_exception(error)

@@ -2,6 +2,8 @@
 
 from typing import TypedDict
 
+from django.utils.translation import gettext_noop
+
 
 class ErrorBody(TypedDict):
     code: str
@@ -67,3 +69,11 @@ class BadGateway(SwitchboardError):
 class TooLarge(SwitchboardError):
     code = "too_large"
     status = 413
+
+
+class Unavailable(SwitchboardError):
+    """The same request is safe to send again in a moment."""
+
+    code = "unavailable"
+    status = 503
+    message = gettext_noop("The server is restarting. Try again in a moment.")

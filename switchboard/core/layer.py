@@ -14,14 +14,21 @@ class LocalLayer(BaseChannelLayer):
     """
 
     extensions = ["groups"]
+    is_connected = True
 
     def __init__(self, capacity: int = 4096) -> None:
         super().__init__(capacity=capacity)
         self._queues: dict[str, asyncio.Queue[dict[str, Any]]] = {}
         self._groups: dict[str, set[str]] = {}
 
+    def start(self) -> None:
+        """There is nothing to connect to."""
+
     async def new_channel(self) -> str:
-        channel = uuid.uuid4().hex
+        return await self.open_channel("")
+
+    async def open_channel(self, prefix: str) -> str:
+        channel = prefix + uuid.uuid4().hex
         self._queues[channel] = asyncio.Queue(self.capacity)
         return channel
 

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError as DjangoValidationError
 from rest_framework import exceptions, pagination, parsers
 from rest_framework.response import Response
 
-from switchboard.core import jsonio
+from switchboard.core import db, jsonio
 from switchboard.core.errors import Invalid, NotAuthenticated, SwitchboardError
 
 PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
@@ -54,6 +54,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         error = Invalid("; ".join(_problems(error.detail)))
     elif isinstance(error, exceptions.NotAuthenticated):
         error = NotAuthenticated()
+    elif db.has_lost_connection(error):
+        error = db.DatabaseDown()
     if isinstance(error, SwitchboardError):
         headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
         return Response({"error": error.body()}, error.status, headers=headers)

@@ -39,6 +39,7 @@ class Server:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         # Without retries, a scripted failure is the end of its turn.
         defaults = {"SWITCHBOARD_DATA_DIR": str(self.data_dir), "SWITCHBOARD_PROVIDER_RETRIES": "0"}
+        defaults["SWITCHBOARD_STOP_SECONDS"] = "0"
         self.environment = inherited | defaults | environment
         self.process = None
         self._log = self.folder / "server.log"

@@ -8,16 +8,19 @@ from django.conf import settings
 
 LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
-_host, _port = "127.0.0.1", 0
+_host, _port, _own_port = "127.0.0.1", 0, 0
 
 
-def listening_at(host: str, port: int) -> None:
-    global _host, _port
-    _host, _port = LOOPBACK_FOR.get(host, host), port
+def listening_at(host: str, port: int, *, own_port: int) -> None:
+    """`own_port` is on loopback, and leads to this very process."""
+    global _host, _port, _own_port
+    _host, _port, _own_port = LOOPBACK_FOR.get(host, host), port, own_port
 
 
 def url(*, is_local: bool) -> str:
-    if settings.PUBLIC_URL and not is_local:
+    if is_local:
+        return f"http://127.0.0.1:{_own_port}"
+    if settings.PUBLIC_URL:
         return str(settings.PUBLIC_URL)
     return f"http://[{_host}]:{_port}" if ":" in _host else f"http://{_host}:{_port}"
 
@@ -31,7 +34,7 @@ async def serve_at(path: Path) -> asyncio.AbstractServer:
 
 async def _relay(from_sidecar: asyncio.StreamReader, to_sidecar: asyncio.StreamWriter) -> None:
     try:
-        from_server, to_server = await asyncio.open_connection(_host, _port)
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", _own_port)
     except OSError:
         return to_sidecar.close()
     await asyncio.gather(_copy(from_sidecar, to_server), _copy(from_server, to_sidecar))

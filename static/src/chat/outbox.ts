@@ -163,7 +163,7 @@ async function sendNext(): Promise<void> {
       compare_with: compareWith,
     });
   } catch (error) {
-    const unreachable = error instanceof ApiError && error.status === 0;
+    const unreachable = error instanceof ApiError && [0, 502, 503].includes(error.status);
     if (!unreachable) return refuse(id, messageOf(error));
   }
   clearTimeout(resendTimer);
@@ -214,6 +214,8 @@ export function followOutbox(): void {
     const entry = event === "chat.message.send" && find(id);
     // A late tool result and an extension's call are refused too, and each is reported in its place.
     if (!entry) return void (/^tool\.(result\.|invoke)/.test(event ?? "") || toast(message));
+    // It goes again by itself, on the next connection or after a while.
+    if (code === "unavailable") return;
     // Its chat may have been deleted, and then nothing would ever show the text again.
     if (code === "not_found")
       change(entry.id, { chat: null, prepared: undefined, replaces: undefined });

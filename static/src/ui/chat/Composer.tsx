@@ -1,6 +1,6 @@
 import { ArrowUp, Square } from "lucide";
 import { useContext, useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { connection } from "../../bus/socket";
+import { connection, isOverHttp } from "../../bus/socket";
 import { editLastQuestion, runningAnswers, stopAnswering } from "../../chat/branches";
 import { commandIn, commandReply, runCommand } from "../../chat/commands";
 import { draftOf, saveDraft } from "../../chat/drafts";
@@ -150,6 +150,9 @@ function Footnote({ running }: { running: boolean }) {
     <p class="footnote">
       <span role="status" class="offline">
         {connection.value === "lost" && t("Reconnecting. What you send is kept until then.")}
+        {connection.value === "open" &&
+          isOverHttp.value &&
+          `${t("WebSockets are blocked on the way to the server, so chat goes over plain HTTP.")} `}
       </span>
       {connection.value !== "lost" &&
         (selectedModel.value?.stand_in

@@ -1,0 +1,57 @@
+"""What a serving process does besides answering requests."""
+
+import threading
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from chat import temporary, trash
+from chat.files import sweeping
+from chat.importers import supervisor as imports
+from chat.providers import accounts, catalog, keys
+from chat.search import indexer
+from chat.turn import answers, live
+from chat.usage import meter
+from extensions.runtimes import base as runtimes
+from switchboard import consumers
+from switchboard.core import config
+from switchboard.core.background import Duty, keep_beating, spawn
+from tools import offers
+
+SHUTDOWN_SECONDS = 5
+
+
+@transaction.atomic
+def clear_up_after_last_process() -> None:
+    """Without Redis there is only one process, so no lease or offer needs to be waited out."""
+    answers.interrupt_lapsed(timezone.now() + answers.LEASE)
+    offers.withdraw_all()
+
+
+async def wind_down() -> None:
+    await live.interrupt_all(SHUTDOWN_SECONDS)
+    await runtimes.stop()
+
+
+def start(others: Sequence[Duty]) -> None:
+    spawn(
+        keep_beating(
+            live.beat,
+            temporary.beat,
+            trash.beat,
+            sweeping.beat,
+            imports.beat,
+            config.beat,
+            keys.beat,
+            accounts.beat,
+            meter.beat,
+            offers.beat,
+            runtimes.beat,
+            *others,
+        )
+    )
+    spawn(live.listen_for_stops())
+    spawn(consumers.watch_over_all())
+    spawn(indexer.keep_indexing())
+    threading.Thread(target=catalog.warm_up, name="warm-up", daemon=True).start()
