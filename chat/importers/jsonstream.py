@@ -69,9 +69,8 @@ class _Window:
 
 
 def objects_in(file: IO[bytes]) -> Iterator[JsonObject | Unparsed]:
-    window, is_in_list, is_empty = _Window(file), False, True
+    window, is_in_list, has_begun = _Window(file), False, False
     while mark := window.next_mark():
-        is_empty = False
         if mark == b"{":
             yield _take_object(window)
         elif mark == (b"]" if is_in_list else b"["):
@@ -80,8 +79,13 @@ def objects_in(file: IO[bytes]) -> Iterator[JsonObject | Unparsed]:
         elif is_in_list:
             yield _take_other(window)
         else:
-            raise Unreadable(_("It is not valid JSON: %(text)r is out of place.") % {"text": _next(window)})
-    if is_empty:
+            raise Unreadable(
+                _("It is not valid JSON: %(text)r is out of place.") % {"text": _next(window)}
+                if has_begun
+                else _("It is neither a ZIP nor valid JSON.")
+            )
+        has_begun = True
+    if not has_begun:
         raise Unreadable(_("It is empty."))
     if is_in_list:
         raise _cut_off()

@@ -58,7 +58,14 @@ class Node:
 
 
 def tool_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
-    return ToolCall(id="", wire_id=call_id, name=name or "tool", arguments=arguments, status=CallStatus.DONE)
+    return ToolCall(
+        id="",
+        wire_id=call_id,
+        name=name or "tool",
+        arguments=arguments,
+        status=CallStatus.DONE,
+        location="imported",
+    )
 
 
 class Tree:

@@ -33,7 +33,7 @@ def test_moving_in_taking_everything_out_and_leaving(tab, user, tmp_path):
 
     expect(rows.last).to_contain_text("Imported from ChatGPT")
     expect(rows.first).to_contain_text("1 new chat. 2 messages. 1 file.")
-    expect(rows.first).to_contain_text("Torn It has no list of messages.")
+    expect(rows.first).to_contain_text("Torn: It has no list of messages.")
     expect(rows).to_have_count(2)
     tab.check_accessibility()
     with page.expect_download() as download:

@@ -99,7 +99,7 @@ def test_broken_conversations_are_named_and_the_rest_come_in(user, bring, monkey
         "Huge": "larger than",
         "Number 5 in conversations-000.json": "empty",
         "Mistyped": "not valid JSON",
-        "conversations-002.json": "not valid JSON",
+        "conversations-002.json": "nor valid JSON",
     }
     assert [each["name"] for each in report.problems] == list(causes)
     assert all(causes[each["name"]] in each["reason"] for each in report.problems)
@@ -118,7 +118,7 @@ def with_password():
         (lambda: b"[]", "holds no conversation"),
         (lambda: b'{"name": "left-pad"}', "holds no conversation"),
         (lambda: b"[1, 2]", "not a list of conversations"),
-        (lambda: b"<!doctype html>", "not valid JSON"),
+        (lambda: b"<!doctype html>", "nor valid JSON"),
         (png, "not JSON text"),
         (lambda: TEXT.encode("gb18030"), "UTF-8"),
         (lambda: b'{"a":' * 200_000, "nested more than"),

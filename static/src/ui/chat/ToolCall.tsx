@@ -2,6 +2,7 @@ import { Check, ChevronRight, CircleAlert, Plug } from "lucide";
 import { useContext } from "preact/hooks";
 import { AppView } from "../../apps/AppView";
 import { progress } from "../../chat/tools";
+import { t } from "../../core/i18n";
 import { exposeReordering } from "../../core/text";
 import type { ToolCallPart } from "../../core/types";
 import { parseResult } from "../../extensions/invocations";
@@ -82,6 +83,7 @@ function Row({ call }: { call: ToolCallPart }) {
 
 function progressOf(call: ToolCallPart): string {
   if (call.decision === "deny") return "Denied";
+  if (call.location === "imported") return t("Imported");
   if (!call.tool) return "No such tool";
   if (call.status === "running") {
     const { done = 0, total, message } = progress.value[call.id] ?? {};

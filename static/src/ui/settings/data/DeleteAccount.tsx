@@ -12,6 +12,9 @@ import { Problem } from "../../widgets/Problem";
 
 type Proof = "password" | "username";
 
+const PASSWORD = { type: "password", autocomplete: "current-password" } as const;
+const NAME = { type: "text", autocomplete: "off" } as const;
+
 function forgetAll(): void {
   for (const key of keysUnder("")) forget(key);
 }
@@ -48,8 +51,7 @@ export function DeleteAccount({ onClose }: { onClose(): void }) {
             <input
               required
               autofocus
-              type={isPassword ? "password" : "text"}
-              autocomplete={isPassword ? "current-password" : "off"}
+              {...(isPassword ? PASSWORD : NAME)}
               {...control}
               {...bind(typed)}
             />

@@ -87,7 +87,7 @@ function Skipped({ report: { skipped, problems } }: { report: Report }) {
       <ul>
         {problems.map(({ name, reason }, index) => (
           <li key={index}>
-            <strong dir="auto">{name}</strong> {reason}
+            <strong dir="auto">{name}</strong>: {reason}
           </li>
         ))}
         {unnamed > 0 && <li>{tn("And {count} more.", "And {count} more.", unnamed)}</li>}
