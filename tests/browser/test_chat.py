@@ -133,6 +133,7 @@ def test_confirming_a_composition_does_not_submit_a_form(tab, user):
     expect(tab.chats.get_by_role("link")).to_have_text("日本!")
 
 
+@pytest.mark.bundled
 def test_a_phone_never_scrolls_sideways(new_tab, server, user):
     tab = new_tab(server.url, user, viewport={"width": 390, "height": 760}, has_touch=True, is_mobile=True)
     wide = "w" * 300

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.model import Gate, says
@@ -30,6 +31,7 @@ def show(tab, model, text, size=5):
     tab.open(model=model).ask("Show me")
 
 
+@pytest.mark.bundled
 def test_money_stays_text_and_maths_is_typeset(tab, model):
     money = "R$ 12,29 e R$ 15,83\n\n**$1.50** or $4\n\n"
     show(
@@ -45,6 +47,7 @@ def test_money_stays_text_and_maths_is_typeset(tab, model):
     assert power["y"] + power["height"] < base["y"] + base["height"]
 
 
+@pytest.mark.bundled
 def test_hostile_markdown_runs_nothing_and_loads_nothing(tab, model):
     requested = []
     tab.page.on("request", lambda request: requested.append(request.url))
