@@ -1,9 +1,9 @@
 """Finds a user's messages and titles: titles first, then the newest messages."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
+from itertools import groupby, islice
 from typing import Literal
 from uuid import UUID
 
@@ -12,12 +12,14 @@ from pydantic import BaseModel
 
 from chat.models import Conversation, Message, Role, SearchEntry, SearchVolume
 from chat.search.engines import engine
-from chat.search.indexer import labelled, searchable_text
+from chat.search.indexer import TITLES, labelled, searchable_text
 from chat.search.snippets import Span, snippet_of
 from chat.search.text import Query
 
 # Volumes are asked in growing groups: a common word ends with the first, and a rare one takes few queries.
-LARGEST_GROUP = 8
+LARGEST_GROUP = 16
+# Words with fewer hits than this in a group count as rare.
+RARE = 50
 
 
 class Hit(BaseModel):
@@ -57,10 +59,11 @@ def search(user_id: UUID, typed: str, start: Position, limit: int) -> tuple[list
 
 def _groups(user_id: UUID) -> Iterator[list[int]]:
     volumes = SearchVolume.objects.filter(user_id=user_id).order_by("-period", "-pk")
-    remaining, size = iter(volumes.values_list("pk", flat=True)), 1
-    while group := list(islice(remaining, size)):
-        yield group
-        size = min(size * 2, LARGEST_GROUP)
+    for _, alike in groupby(volumes.values_list("pk", "period"), lambda volume: volume[1] == TITLES):
+        size = 1
+        while group := [pk for pk, _ in islice(alike, size)]:
+            yield group
+            size = min(size * 2, LARGEST_GROUP)
 
 
 def _find(user_id: UUID, query: Query, start: Position, count: int) -> list[_Found]:
@@ -72,7 +75,9 @@ def _find(user_id: UUID, query: Query, start: Position, count: int) -> list[_Fou
         entries = entries.filter(folded_text__contains=substring)
     rows = entries.values_list("source_id", "conversation_id", "is_title")
     found: list[_Found] = []
-    for group, volumes in islice(enumerate(_groups(user_id)), start.group, None):
+    for group, all_volumes in islice(enumerate(_groups(user_id)), start.group, None):
+        if not (volumes := _worth_asking(query, all_volumes)):
+            continue
         first = start.offset if group == start.group else 0
         page = rows.filter(pk__in=RawSQL(*engine.matching(query, volumes)))[
             first : first + count - len(found)
@@ -81,6 +86,16 @@ def _find(user_id: UUID, query: Query, start: Position, count: int) -> list[_Fou
         if len(found) == count:
             break
     return found
+
+
+def _worth_asking(query: Query, volumes: list[int]) -> list[int]:
+    """Both engines read all that a prefix matches, even beside a rare word. So that word goes first."""
+    if not (query.terms and query.prefixes):
+        return volumes
+    ids, values = engine.matching(replace(query, prefixes=[]), volumes)
+    some = SearchEntry.objects.filter(pk__in=RawSQL(f"{ids} LIMIT {RARE}", values))
+    with_hits = list(some.values_list("volume_id", flat=True))
+    return sorted(set(with_hits)) if len(with_hits) < RARE else volumes
 
 
 def _hits(user_id: UUID, query: Query, found: list[_Found]) -> Iterator[Hit]:
