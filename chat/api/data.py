@@ -42,7 +42,7 @@ class ImportSerializer(serializers.ModelSerializer[Import]):
         extra_kwargs = {"size": {"min_value": 0}}
 
     def get_report(self, job: Import) -> JsonObject:
-        return asdict(Report()) | job.report
+        return {**asdict(Report()), **job.report}
 
     def validate_size(self, size: int) -> int:
         if not size:

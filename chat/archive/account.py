@@ -55,8 +55,8 @@ def _write_members(user: User, archive: zipfile.ZipFile) -> None:
                 member.write(line.encode())
     for file in File.objects.filter(uses__conversation__in=conversations).distinct().iterator(100):
         if is_stored(file):
-            with file.original.open() as content, _member(archive, path_of(file)) as member:
-                shutil.copyfileobj(content, member)
+            with file.original.open() as original, _member(archive, path_of(file)) as member:
+                shutil.copyfileobj(original, member)
     with _member(archive, "usage.jsonl") as member:
         for row in (
             UsageRecord.objects.filter(user=user).order_by("created_at").values(*USAGE_COLUMNS).iterator()

@@ -51,7 +51,7 @@ class MessageRecord(BaseModel):
     output_tokens: Tokens | None = None
     cost: Annotated[Decimal, Field(ge=0, lt=10**9)] | None = None
     error: dict[Literal["code", "message"], str] | None = None
-    finish_reason: str = Field("", max_length=20)
+    finish_reason: str = Field(default="", max_length=20)
     revision: Count = 0
     instruction: str = ""
     revises_id: UUID | None = None
@@ -65,7 +65,7 @@ class MessageRecord(BaseModel):
 
 class ConversationRecord(BaseModel):
     id: UUID
-    title: str = Field("", max_length=200)
+    title: str = Field(default="", max_length=200)
     has_provisional_title: bool = False
     system_prompt: str = ""
     tools_off: list[str] = []
@@ -74,7 +74,7 @@ class ConversationRecord(BaseModel):
     forked_from_id: UUID | None = None
     leaf_id: UUID | None = None
     folder_id: UUID | None = None
-    tags: list[Annotated[str, Field(max_length=50)]] = Field([], max_length=20)
+    tags: list[Annotated[str, Field(max_length=50)]] = Field(default=[], max_length=20)
     is_pinned: bool = False
     is_archived: bool = False
     is_unread: bool = False
@@ -101,7 +101,7 @@ class PersonaRecord(BaseModel):
     id: UUID
     slug: str
     name: str = Field(max_length=100)
-    description: str = Field("", max_length=300)
+    description: str = Field(default="", max_length=300)
     system_prompt: str = ""
     model: str = Field(max_length=500)
     parameters: StoredParameters = {}

@@ -10,6 +10,7 @@ from chat.importers.values import as_text, fields, items, key, moment, objects, 
 from chat.models import Role, Status
 from chat.parts import Reasoning, Text
 from switchboard.core import jsonio
+from switchboard.core.errors import InvalidJson
 from switchboard.core.jsonio import JsonObject
 
 NAME = "ChatGPT"
@@ -84,7 +85,7 @@ def _arguments(said: str) -> str:
     """Providers take only an object, and most of these calls are plain code."""
     try:
         jsonio.parse_object(said)
-    except jsonio.InvalidJson:
+    except InvalidJson:
         return jsonio.dumps({"input": said})
     return said
 

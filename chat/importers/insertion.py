@@ -28,7 +28,7 @@ class Insertion:
     def run(self) -> None:
         """Only the messages' positions may have changed since."""
         quoted = self._connection.ops.quote_name
-        names = [quoted(name) for name in ("position", *(field.column for field in _FIELDS))]
+        names = [quoted(name) for name in ("position", *(str(field.column) for field in _FIELDS))]
         table, marks = quoted(Message._meta.db_table), ", ".join(["%s"] * len(names))
         rows = list(zip([message.position for message in self._messages], *self._columns, strict=True))
         with self._connection.cursor() as cursor:

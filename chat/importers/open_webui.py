@@ -12,6 +12,7 @@ from chat.importers.values import as_text, count, fields, items, key, moment, ob
 from chat.models import Role, Status
 from chat.parts import Reasoning, Text
 from switchboard.core import jsonio
+from switchboard.core.errors import InvalidJson
 from switchboard.core.jsonio import JsonObject
 
 NAME = "Open WebUI"
@@ -110,7 +111,7 @@ def _decoded(attribute: str) -> str:
     value = jsonio.clean_text(html.unescape(attribute))
     try:
         return text(jsonio.parse(value)) if value.startswith('"') else value
-    except jsonio.InvalidJson:
+    except InvalidJson:
         return value
 
 

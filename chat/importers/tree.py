@@ -202,16 +202,17 @@ def _first_words(messages: list[MessageRecord]) -> str:
 
 def _message(message_id: UUID, parent_id: UUID | None, run: tuple[Node, ...]) -> MessageRecord:
     first, last = run[0], run[-1]
+    created_at = first.created_at or timezone.now()
     pieces = [piece for node in run for piece in node.pieces]
     if first.role == Role.USER:
         parts: list[Part] = [piece for piece in pieces if isinstance(piece, Text | Attachment)]
         return MessageRecord(
-            id=message_id, parent_id=parent_id, role=first.role, parts=parts, created_at=first.created_at
+            id=message_id, parent_id=parent_id, role=first.role, parts=parts, created_at=created_at
         )
     return MessageRecord(
         id=message_id,
         parent_id=parent_id,
-        role=first.role,
+        role=Role.ASSISTANT,
         status=Status.FAILED if last.error else last.status,
         parts=_in_rounds(message_id, pieces),
         model=next((node.model for node in reversed(run) if node.model), ""),
@@ -221,7 +222,7 @@ def _message(message_id: UUID, parent_id: UUID | None, run: tuple[Node, ...]) ->
         else "",
         input_tokens=last.input_tokens,
         output_tokens=last.output_tokens,
-        created_at=first.created_at,
+        created_at=created_at,
     )
 
 
