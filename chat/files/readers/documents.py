@@ -4,6 +4,7 @@ Each reader imports its own library, so that a file waits for no other.
 """
 
 import csv
+import ctypes
 import io
 import re
 import zipfile
@@ -54,8 +55,8 @@ def _plain(source: BinaryIO) -> str:
 
 def _pdf(source: BinaryIO) -> tuple[str, int]:
     import pypdfium2
-    from pypdfium2 import raw
 
+    raw: Any = pypdfium2.raw
     try:
         document = pypdfium2.PdfDocument(source.read())
     except pypdfium2.PdfiumError as error:
@@ -68,8 +69,8 @@ def _pdf(source: BinaryIO) -> tuple[str, int]:
         for number, page in enumerate(document, 1):
             # pdfium puts this noncharacter where a word was hyphenated.
             text = page.get_textpage().get_text_range().replace("\ufffe", "").strip()
-            text = "\n".join([text, *_filled_fields(document, page)]).strip()
-            if len(text) < STAMP_CHARACTERS and _is_picture(page):
+            text = "\n".join([text, *_filled_fields(raw, document, page)]).strip()
+            if len(text) < STAMP_CHARACTERS and _is_picture(raw, page):
                 scanned.append(number)
                 yield f"[Page {number} is a picture, which was not read]\n{text}".strip()
             elif text:
@@ -83,19 +84,14 @@ def _pdf(source: BinaryIO) -> tuple[str, int]:
     return text, len(scanned)
 
 
-def _is_picture(page: Any) -> bool:
-    from pypdfium2 import raw
-
+def _is_picture(raw: Any, page: Any) -> bool:
     boxes = (image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(covered > page.get_width() * page.get_height() / 4)
 
 
-def _filled_fields(document: Any, page: Any) -> Iterator[str]:
+def _filled_fields(raw: Any, document: Any, page: Any) -> Iterator[str]:
     """What was typed into a form is no part of its page's text."""
-    import ctypes
-
-    from pypdfium2 import raw
 
     def text_of(getter: Any, annotation: Any) -> str:
         buffer = (ctypes.c_ushort * (getter(document.formenv, annotation, None, 0) // 2))()
