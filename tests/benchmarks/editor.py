@@ -1,8 +1,10 @@
 """Times the Editor on a real Gitea: `.venv/bin/pytest -s tests/benchmarks/editor.py`."""
 
 import random
+import re
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -30,19 +32,30 @@ def project_of(count):
     }
 
 
-@contextmanager
-def timed(label):
-    started = time.monotonic()
-    yield
-    print(f"\n{label:32}{time.monotonic() - started:6.2f} s", end="")
+def timer(page):
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
+
+    def busy():
+        metrics = devtools.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+
+    @contextmanager
+    def timed(label):
+        started, was_busy = time.monotonic(), busy()
+        yield
+        print(f"\n{label:32}{time.monotonic() - started:6.2f} s, page CPU {busy() - was_busy:5.2f} s", end="")
+
+    return timed
 
 
 @pytest.mark.usefixtures("runner")
 @pytest.mark.parametrize("forge", ["gitea"], indirect=True)
 @pytest.mark.parametrize("count", [2000, 20_000])
-def test_time(editor, forge, repository, count):
+def test_time(editor, forge, repository, server, count):
     checkout, path = repository(project_of(count)), "part7/unit7/file7.py"
     editor.start().open_repository(forge, checkout.name, PATIENCE)
+    timed = timer(editor.page)
 
     def run(command):
         editor.tab.field("Command").fill(command)
@@ -67,3 +80,5 @@ def test_time(editor, forge, repository, count):
     with timed("Commit"):
         editor.commit("One file")
         expect(editor.code).to_contain_text("Committed", timeout=PATIENCE)
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    print("\nThe server's peak memory:", re.search(r"VmHWM:\s+(.*)", status)[1])

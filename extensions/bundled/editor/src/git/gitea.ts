@@ -8,22 +8,28 @@ import {
   PLAIN,
   type Provider,
 } from "./provider";
-import { common, escaped, type Listed, Service, treeOf, wasRefused } from "./service";
+import { common, escaped, type Listed, Service, treeOf, wasRefused, withFolders } from "./service";
 
-async function entriesOf(api: Service, commit: string): Promise<Listed[]> {
+type Page = { tree: Listed[] | null; total_count: number };
+
+/** Gitea lists the whole tree again for each page, so a long one is asked for folder by folder. */
+async function entriesOf(api: Service, tree: string, isRecursive = true): Promise<Listed[]> {
   const page = (number: number) =>
-    api.json<{ tree: Listed[] | null; total_count: number }>(
-      `/git/trees/${commit}?recursive=true&page=${number}`,
-    );
+    api.json<Page>(`/git/trees/${tree}?recursive=${isRecursive}&page=${number}`);
   const first = await page(1);
   if (!first.tree?.length) return [];
   // The size of a page is the Gitea admin's choice.
   const more = Math.ceil(first.total_count / first.tree.length) - 1;
+  if (isRecursive && more > 3) {
+    const top = await entriesOf(api, tree, false);
+    if (top.filter(({ type }) => type === "tree").length <= 4 * more)
+      return withFolders(top, (sha) => entriesOf(api, sha));
+  }
   const rest = await mapFew(
     Array.from({ length: more }, (_, index) => index + 2),
     page,
   );
-  return [first, ...rest].flatMap(({ tree }) => tree ?? []);
+  return [first, ...rest].flatMap((each) => each.tree ?? []);
 }
 
 async function headOf(api: Service, branch: string): Promise<string | null> {

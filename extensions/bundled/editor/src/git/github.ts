@@ -1,7 +1,6 @@
 import { toBase64 } from "../bytes";
-import { mapFew } from "../pace";
 import { BranchMoved, type Change, type Commit, PLAIN, type Provider, SUBMODULE } from "./provider";
-import { common, escaped, type Listed, Service, treeOf, wasRefused } from "./service";
+import { common, escaped, type Listed, Service, treeOf, wasRefused, withFolders } from "./service";
 
 /** GitHub cuts a long listing short, and then each folder has to be asked for by itself. */
 async function entriesOf(api: Service, tree: string): Promise<Listed[]> {
@@ -9,12 +8,7 @@ async function entriesOf(api: Service, tree: string): Promise<Listed[]> {
   if (!whole.truncated) return whole.tree;
   const top = await api.json<{ tree: Listed[]; truncated: boolean }>(`/git/trees/${tree}`);
   if (top.truncated) throw new Error("A folder has more files than GitHub will list.");
-  const parts = await mapFew(top.tree, async (entry) => {
-    if (entry.type !== "tree") return [entry];
-    const below = await entriesOf(api, entry.sha);
-    return below.map((each) => ({ ...each, path: `${entry.path}/${each.path}` }));
-  });
-  return parts.flat();
+  return withFolders(top.tree, (sha) => entriesOf(api, sha));
 }
 
 async function headOf(api: Service, branch: string): Promise<string | null> {

@@ -1,7 +1,7 @@
 /** What GitHub's and Gitea's APIs have in common. The server adds the token to each request. */
 
 import { type Bytes, fromBase64 } from "../bytes";
-import { pace } from "../pace";
+import { mapFew, pace } from "../pace";
 import type { Repository, Tree } from "./provider";
 
 const LONGEST_BODY = 5_600_000;
@@ -72,6 +72,18 @@ export interface Listed {
   type: string;
   sha: string;
   size?: number;
+}
+
+/** Puts what each folder holds in its place. */
+export async function withFolders(
+  top: Listed[],
+  list: (sha: string) => Promise<Listed[]>,
+): Promise<Listed[]> {
+  const parts = await mapFew(top, async (entry) => {
+    if (entry.type !== "tree") return [entry];
+    return (await list(entry.sha)).map((each) => ({ ...each, path: `${entry.path}/${each.path}` }));
+  });
+  return parts.flat();
 }
 
 export function treeOf(entries: Listed[]): Tree {
