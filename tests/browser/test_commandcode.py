@@ -9,7 +9,7 @@ from chat.models import Provider
 from tests.support.commandcode import CommandCode
 
 
-def test_an_admin_signs_in_and_reads_usage(new_tab, server, admin, request):
+def test_an_admin_signs_in_and_reads_usage(new_tab, server, admin, model, request):
     request.addfinalizer(Provider.objects.filter(name="commandcode").delete)
     tab = new_tab(server.url, admin)
     tab.open()
@@ -19,7 +19,6 @@ def test_an_admin_signs_in_and_reads_usage(new_tab, server, admin, request):
         tab.field("Provider").select_option(label="Claude Code")
         expect(tab.field("Only for this user")).to_be_visible()
         expect(tab.dialog).not_to_contain_text("private route")
-        SHOT(tab, "claude")
         tab.field("Provider").select_option(label="Command Code")
         expect(tab.dialog).to_contain_text("reported to ban accounts")
         tab.field("Base URL").fill(vendor.anthropic_url)
@@ -29,7 +28,6 @@ def test_an_admin_signs_in_and_reads_usage(new_tab, server, admin, request):
         tab.button("Sign in with the browser").click()
         address = tab.page.get_by_role("link", name="Continue at commandcode.ai").get_attribute("href")
         tab.check_accessibility()
-        SHOT(tab, "form")
         query = parse_qs(urlsplit(address).query)
         tab.page.request.post(query["callback"][0], form={"apiKey": vendor.key, "state": query["state"][0]})
 
@@ -44,9 +42,6 @@ def test_an_admin_signs_in_and_reads_usage(new_tab, server, admin, request):
         expect(tab.page.get_by_text("Saved.")).to_be_visible()
         assert Provider.objects.get(name="commandcode").options == {"all_models": True}
         tab.check_accessibility()
-        tab.page.set_viewport_size({"width": 390, "height": 900})
-        SHOT(tab, "usage")
-        tab.page.set_viewport_size({"width": 1280, "height": 800})
 
         tab.open()
         tab.composer.fill("/commandcode")
@@ -54,9 +49,4 @@ def test_an_admin_signs_in_and_reads_usage(new_tab, server, admin, request):
         tab.composer.fill("/commandcode ")
         tab.composer.press("Enter")
         expect(tab.page.get_by_text("Credits left: 7.25 of 150")).to_be_visible()
-        SHOT(tab, "command")
         assert vendor.key not in tab.page.content()
-
-
-def SHOT(tab, name):
-    tab.page.screenshot(path=f"/tmp/vendors/{name}.png")

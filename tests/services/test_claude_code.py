@@ -74,9 +74,8 @@ def test_it_completes_an_approved_browser_tool_call_and_resumes(server, user, ap
     assert [block["content"] for block in api.requests[-1]["messages"][-1]["content"]] == [result]
 
     second = completes(user.ask(chat, "And now?", model))
-    assert [message["role"] for message in api.requests[-1]["messages"]] == ["user", "assistant"] * 2 + [
-        "user"
-    ]
+    roles = [message["role"] for message in api.requests[-1]["messages"] if message["role"] != "system"]
+    assert (roles, api.requests[-1]["max_tokens"]) == (["user", "assistant"] * 2 + ["user"], 32_000)
     assert (first["content"], second["content"], len(api.requests)) == ("Blue.", "Still blue.", 3)
     # The program's own total would have grown with the chat.
     assert first["usage"]["cost"] == pytest.approx(2 * second["usage"]["cost"])
@@ -186,10 +185,11 @@ def test_its_own_tools_ask_each_time_and_stay_in_their_folder(admin, user, api, 
         ("Write", {"file_path": ".git/config", "content": "x"}),
     ]:
         assert use(user, tool, arguments)[1]["result"].startswith("Refused")
+    use(user, "Grep", {"pattern": "marz", "glob": "link/**", "output_mode": "content"})
     assert "marzipan" not in json.dumps(api.requests)
     assert "Bash" not in [tool["name"] for tool in api.requests[-1]["tools"]]
     outcomes = Call.objects.filter(user=user.id, extension="claude-code").values_list("outcome", flat=True)
-    assert sorted(outcomes) == ["denied", "error", "error", "error", "ok", "ok"]
+    assert sorted(outcomes) == ["denied", "error", "error", "error", "ok", "ok", "ok"]
 
     environment = use(admin, "Bash", {"command": "pwd; env"})[1]["result"]
     assert environment.startswith(str(folder))
@@ -261,6 +261,7 @@ def test_the_login_serves_one_user_and_runs_are_few_scrubbed_and_leave_nothing(n
     queued = tab.ask("Me too", model)
     (running,) = programs(server)
     assert not {"OUR_SECRET", "SWITCHBOARD_DATA_DIR"} & running.environ().keys()
+    assert not list(Path(running.cwd()).glob("*.jsonl"))
     assert "bypassPermissions" not in " ".join(running.cmdline())
     assert (Path(running.cwd()).parent, len(api.requests)) == (temporary, 2)
     ok(ada.post(f"messages/{held['id']}/stop"))

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from chat.providers import errors, http, kinds, resets
-from chat.providers.anthropic.request import encode
+from chat.providers.anthropic.request import LARGEST_DEFAULT_MAX_TOKENS, encode
 from chat.providers.anthropic.response import MessageDecoder
 from chat.providers.claude_code import transcript
 from chat.providers.claude_code.program import Program, inherited, program_for
@@ -25,6 +25,7 @@ from chat.providers.upstream import Listing, Model, Upstream
 from switchboard.core.jsonio import JsonObject, dumps
 
 SERVER = "switchboard"
+SYSTEM_FILE = "system.txt"
 BLOCK_BINDING_BETA = "thinking-binding-controls-2026-08-01"
 # The program has no argument for these, but adds them to its request.
 PASSED_ON = ("stop_sequences", "temperature", "top_p", "tool_choice", "thinking", "output_config")
@@ -59,7 +60,7 @@ async def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batc
     arguments, environment = _access(model.upstream)
     async with program_for(model.upstream) as program:
         arguments += await asyncio.to_thread(_write_request, program.home, body)
-        await program.start(arguments, environment | _settings_for(body, prompt))
+        await program.start(arguments, environment | _settings_for(body))
         # Marked as composed, it is not searched for @paths and slash commands.
         program.send({"type": "user", "client_composed": True, "message": body["messages"][-1]})
         decoder = MessageDecoder(model, usage)
@@ -111,6 +112,7 @@ def _listing(item: JsonObject) -> Listing:
         name=item["resolvedModel"],
         label=item["description"].partition(" · ")[0] or item["displayName"],
         adaptive_thinking=bool(item.get("supportsAdaptiveThinking")),
+        max_output_tokens=LARGEST_DEFAULT_MAX_TOKENS,
         sees_images=True,
         efforts=("none", *efforts) if item.get("supportsThinkingOff") else tuple(efforts),
     )
@@ -129,11 +131,11 @@ def _access(upstream: Upstream) -> tuple[list[str], dict[str, str]]:
 
 def _write_request(home: Path, body: JsonObject) -> list[str]:
     """Return the arguments that name the files. Other users of the machine can read arguments."""
-    (home / "system").write_text(body.get("system") or " ")
+    (home / SYSTEM_FILE).write_text(body.get("system") or " ")
     arguments = [
         f"--model={body['model']}",
         "--include-partial-messages",
-        f"--system-prompt-file={home / 'system'}",
+        f"--system-prompt-file={home / SYSTEM_FILE}",
         "--system-prompt-snapshot=off",
     ]
     if body.get("tools"):
@@ -145,7 +147,7 @@ def _write_request(home: Path, body: JsonObject) -> list[str]:
     return arguments
 
 
-def _settings_for(body: JsonObject, prompt: Prompt) -> dict[str, str]:
+def _settings_for(body: JsonObject) -> dict[str, str]:
     extra = {name: body[name] for name in PASSED_ON if name in body}
     # Tools keep their names, to which a prefix could add more characters than a name may have.
     environment = {"CLAUDE_AGENT_SDK_MCP_NO_PREFIX": "1", "FORCE_PROMPT_CACHING_5M": "1"}
@@ -153,8 +155,8 @@ def _settings_for(body: JsonObject, prompt: Prompt) -> dict[str, str]:
         # A signature covers all that came before it, which an edit or a new tool changes.
         extra["thinking"]["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
         environment["ANTHROPIC_BETAS"] = BLOCK_BINDING_BETA
-    if prompt.options.max_tokens:
-        environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(prompt.options.max_tokens)
+    # Its own limit is more than a budget has reserved.
+    environment["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(body["max_tokens"])
     return {**environment, "CLAUDE_CODE_EXTRA_BODY": dumps(extra)}
 
 
@@ -164,8 +166,9 @@ async def _read(program: Program, decoder: MessageDecoder, body: JsonObject) -> 
         case {"type": "stream_event", "event": event}:
             decoder.decode(event)
         case {"type": "system", "subtype": "init"}:
-            # It has been read, and not even a crash of the server should leave it behind.
-            (program.home / transcript.NAME).unlink(missing_ok=True)
+            # They have been read, and not even a crash of the server should leave them behind.
+            for name in (transcript.NAME, SYSTEM_FILE):
+                (program.home / name).unlink(missing_ok=True)
         case {"type": "control_request", "request": {"subtype": "mcp_message", "message": request}}:
             program.reply(message, {"mcp_response": _mcp_response(request, body["tools"])})
         case {

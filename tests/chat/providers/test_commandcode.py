@@ -215,6 +215,30 @@ def test_usage_is_for_admins_and_a_providers_only_user(server, admin, user, stra
     assert not [key for key in (vendor.key, SECOND_KEY) if key in report.text + page + form + server.log]
 
 
+def test_the_admins_form_sets_and_clears_options(server, admin, vendor):
+    browser = signed_in(server.url, admin.username, admin.password)
+
+    def save(path, **fields):
+        form = {
+            "name": vendor.name,
+            "preset": "commandcode",
+            "base_url": vendor.anthropic_url,
+            "is_enabled": "on",
+        }
+        form |= {"keys-TOTAL_FORMS": 0, "keys-INITIAL_FORMS": 0}
+        token = {"csrfmiddlewaretoken": browser.cookies["switchboard_csrf"]}
+        return browser.post(f"/admin/chat/provider/{path}/", data=form | token | fields)
+
+    assert "has no option “folder”" in save("add", api_key=vendor.key, folder="/srv").text
+    save("add", api_key=vendor.key, private_route="on")
+    provider = Provider.objects.get(name=vendor.name)
+    assert provider.options == {"private_route": True}
+    vendor.close()
+    save(f"{provider.pk}/change", kind="commandcode")
+    browser.close()
+    assert Provider.objects.get(name=vendor.name).options == {}
+
+
 def test_sign_in_takes_a_key_only_with_its_state(admin, user, vendor):
     form = {"name": vendor.name, "preset": "commandcode", "base_url": vendor.anthropic_url}
     assert refusal(user.post("admin/provider-sign-ins", json=form)) == (403, "forbidden")

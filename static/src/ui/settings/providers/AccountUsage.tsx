@@ -58,11 +58,11 @@ function Figures({ usage }: { usage: Usage }) {
   return (
     <>
       <span class="hint">
-        {t("Credits left: {monthly}, and {extra} extra. Requests: {requests}. Cost: ${cost}.", {
+        {t("Credits left: {monthly}, and {extra} extra. Requests: {requests}. Cost: {cost}.", {
           monthly: figure(usage.credits_left),
           extra: figure(usage.extra_credits),
           requests: figure(usage.requests),
-          cost: figure(usage.cost),
+          cost: `$${figure(usage.cost)}`,
         })}
       </span>
       {usage.windows.map((limit) => (

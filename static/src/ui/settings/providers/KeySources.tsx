@@ -17,7 +17,7 @@ interface Props {
 /** The ways to a key besides pasting it. Neither lets the key reach this page. */
 export function KeySources({ preset, target, importKey, onDone }: Props) {
   const address = useSignal("");
-  const waiting = useRef<AbortController>();
+  const waiting = useRef<AbortController>(null);
   const link = useRef<HTMLAnchorElement>(null);
   const cancel = () => waiting.current?.abort();
   useEffect(() => cancel, []);
@@ -71,7 +71,7 @@ export function KeySources({ preset, target, importKey, onDone }: Props) {
           ? t(
               "Waiting two minutes for the key. This works only in a browser on the server's machine.",
             )
-          : t("Importing looks in: {places}.", { places: preset.local_key_source })}
+          : t("Importing looks in: {places}.", { places: preset.local_key_source ?? "" })}
       </p>
       <Problem text={signIn.error ?? take.error} />
     </div>
