@@ -10,15 +10,19 @@ import time
 
 logger = logging.getLogger(__name__)
 
-SOCKET_VARIABLE = "SWITCHBOARD_WORKER_SOCKET"
+INHERITANCE = "SWITCHBOARD_WORKER"
 # A worker that cannot start is not started again in a tight loop.
 RESTART_SECONDS = 1
 
 
-def inherited_socket() -> socket.socket | None:
-    """The one to serve, if this process is a worker."""
-    descriptor = os.environ.pop(SOCKET_VARIABLE, None)
-    return socket.socket(fileno=int(descriptor)) if descriptor else None
+def inheritance() -> tuple[socket.socket, int] | None:
+    """If this process is a worker: the socket to serve, and its supervisor's process id."""
+    if not (numbers := os.environ.pop(INHERITANCE, None)):
+        return None
+    descriptor, supervisor = map(int, numbers.split())
+    # Or this worker's own children would keep the port open after it.
+    os.set_inheritable(descriptor, False)
+    return socket.socket(fileno=descriptor), supervisor
 
 
 def supervise(listener: socket.socket, count: int) -> None:
@@ -52,7 +56,7 @@ def supervise(listener: socket.socket, count: int) -> None:
 
 
 def _start(listener: socket.socket) -> "subprocess.Popen[bytes]":
-    environment = os.environ | {SOCKET_VARIABLE: str(listener.fileno())}
+    environment = os.environ | {INHERITANCE: f"{listener.fileno()} {os.getpid()}"}
     return subprocess.Popen(
         [sys.executable, sys.argv[0], "serve"], env=environment, pass_fds=[listener.fileno()]
     )

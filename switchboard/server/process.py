@@ -37,7 +37,7 @@ class Server(server.Server):
         others: Sequence[Duty],
         on_ready: Callable[[], None],
         *,
-        is_worker: bool,
+        supervisor: int | None,
     ) -> None:
         super().__init__(
             application,
@@ -49,7 +49,7 @@ class Server(server.Server):
             websocket_max_frame_size=settings.MAX_FRAME_BYTES,
         )
         self._listener, self._other_duties, self._announce = listener, others, on_ready
-        self._supervisor = os.getppid() if is_worker else None
+        self._supervisor = supervisor
 
     def run(self) -> None:
         # daphne has no setting for its request class.

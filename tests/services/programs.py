@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -63,17 +64,33 @@ def daemons(folder):
             process.wait()
 
 
+class Running:
+    def __init__(self, command, is_ready, url, options):
+        self._command, self._is_ready, self._options, self.url = command, is_ready, options, url
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.process = subprocess.Popen(self._command, **quiet, **self._options)
+        eventually(self._is_ready, 60)
+
+    def crash_and_restart(self):
+        # PostgreSQL takes this one as "stop at once", and recovers from its log. Redis just dies.
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
+        time.sleep(1)
+        self.start()
+
+
 @contextmanager
-def running(command, is_ready, **options):
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-    ) as process:
-        try:
-            eventually(is_ready, 60)
-            yield
-        finally:
-            # PostgreSQL takes this one as "do not wait for clients".
-            process.send_signal(signal.SIGINT)
+def running(command, is_ready, url=None, **options):
+    program = Running(command, is_ready, url, options)
+    try:
+        program.start()
+        yield program
+    finally:
+        # PostgreSQL takes this one as "do not wait for clients".
+        program.process.send_signal(signal.SIGINT)
+        program.process.wait()
 
 
 def succeeds(*command):
@@ -82,7 +99,7 @@ def succeeds(*command):
 
 @contextmanager
 def postgres():
-    """Yield a URL without a database name."""
+    """Its `url` has no database name."""
     programs = find_program("initdb", "postgresql", "usr/lib/postgresql/*/bin").parent
     port = str(free_port())
     with tempfile.TemporaryDirectory() as folder:
@@ -105,13 +122,14 @@ def postgres():
         subprocess.run(initdb, check=True, capture_output=True, **as_owner)
         address = ["-h", "127.0.0.1", "-p", port]
         serve = [programs / "postgres", "-D", "data", "-k", folder, *address]
-        with running(serve, lambda: succeeds(programs / "pg_isready", *address), **as_owner):
-            yield f"postgres://postgres@127.0.0.1:{port}"
+        url = f"postgres://postgres@127.0.0.1:{port}"
+        with running(serve, lambda: succeeds(programs / "pg_isready", *address), url, **as_owner) as program:
+            yield program
 
 
 @contextmanager
 def redis():
     program, port = find_program("redis-server", "redis-server"), str(free_port())
     serve = [program, "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with running(serve, lambda: succeeds(program.with_name("redis-cli"), "-p", port, "ping")):
-        yield f"redis://127.0.0.1:{port}"
+    with running(serve, lambda: is_listening(int(port)), f"redis://127.0.0.1:{port}") as server:
+        yield server

@@ -7,7 +7,7 @@ from tests.support.server import eventually
 
 def test_a_slow_tool_may_publish_its_result_to_another_process(new_server, model, tmp_path):
     with programs.redis() as redis:
-        shared = {"REDIS_URL": redis, "SWITCHBOARD_DATA_DIR": str(tmp_path / "shared")}
+        shared = {"REDIS_URL": redis.url, "SWITCHBOARD_DATA_DIR": str(tmp_path / "shared")}
         first, second = new_server(**shared), new_server(**shared)
         with user_of_own_server(first, model, **puppet_fields()) as user:
             tab = user.socket()

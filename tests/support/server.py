@@ -9,7 +9,9 @@ import sys
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.support.databases import ROOT, SQLITE, copy_sqlite_into
+
+CHECKOUT = (sys.executable, ROOT / "manage.py")
 PATIENCE = 20
 
 
@@ -28,20 +30,24 @@ def free_port():
 
 
 class Server:
-    def __init__(
-        self, folder, *, program=(sys.executable, ROOT / "manage.py"), port=0, arguments=(), **environment
-    ):
+    def __init__(self, folder, *, program=CHECKOUT, port=0, arguments=(), **environment):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = self.folder / "data"
         self.program, self.port, self.arguments = list(program), port, arguments
-        ours = ("SWITCHBOARD_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
+        ours = ("PYTHONDONTWRITEBYTECODE", "SWITCHBOARD_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         # Without retries, a scripted failure is the end of its turn.
         defaults = {"SWITCHBOARD_DATA_DIR": str(self.data_dir), "SWITCHBOARD_PROVIDER_RETRIES": "0"}
         defaults["SWITCHBOARD_STOP_SECONDS"] = "0"
         self.environment = inherited | defaults | environment
         self.process = None
+        # Any other program is being tried for its own sake, and must migrate by itself.
+        is_ordinary = (
+            program == CHECKOUT and not {"DATABASE_URL", "SWITCHBOARD_DATA_DIR"} & environment.keys()
+        )
+        if is_ordinary and not (self.data_dir / SQLITE).exists():
+            copy_sqlite_into(self.data_dir)
         self._log = self.folder / "server.log"
 
     def start(self):

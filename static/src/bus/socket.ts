@@ -84,7 +84,10 @@ export function connect(): void {
 }
 
 function onClose(code?: number): void {
-  if (code === SIGNED_OUT) return goToSignIn();
+  if (code === SIGNED_OUT) {
+    goToSignIn();
+    return;
+  }
   line = undefined;
   // A refused handshake looks like an outage. REST tells them apart, and leads to sign-in.
   if (connection.value !== "open") {

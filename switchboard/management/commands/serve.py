@@ -11,10 +11,10 @@ from django.db import connection
 
 from extensions.authoring.watch import Watcher
 from extensions.governance import seed_bundled
-from switchboard import workers as supervisor
 from switchboard.accounts.setup import setup_path
 from switchboard.core import commands, datadir
 from switchboard.core.background import Duty
+from switchboard.workers import inheritance, supervise
 
 BACKLOG = 2048
 
@@ -38,8 +38,8 @@ class Command(commands.Command):
         )
 
     def handle(self, *, host: str, port: int, workers: int, watch: list[Path], **_: Any) -> None:
-        if listener := supervisor.inherited_socket():
-            return _serve(listener, [], lambda: None, is_worker=True)
+        if inherited := inheritance():
+            return _serve(inherited[0], [], lambda: None, supervisor=inherited[1])
         _check(port, workers, watch)
         listener = _listen(host, port)
         if not settings.REDIS_URL and not datadir.claim(settings.DATA_DIR / "serve.lock"):
@@ -52,11 +52,11 @@ class Command(commands.Command):
         greet = partial(self._greet, host, listener.getsockname()[1], setup_path())
         if workers == 1:
             duties = [Watcher(folder, self.stdout.write).start().beat for folder in watch]
-            return _serve(listener, duties, greet, is_worker=False)
+            return _serve(listener, duties, greet, supervisor=None)
         connection.close()
         cast(Any, connection).close_pool()
         greet()
-        return supervisor.supervise(listener, workers)
+        return supervise(listener, workers)
 
     def _greet(self, host: str, port: int, path: str | None) -> None:
         name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
@@ -93,9 +93,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _serve(
-    listener: socket.socket, duties: Sequence[Duty], on_ready: Callable[[], None], *, is_worker: bool
+    listener: socket.socket, duties: Sequence[Duty], on_ready: Callable[[], None], *, supervisor: int | None
 ) -> None:
     # Imported late, since importing it installs an event loop.
     from switchboard.server.process import Server
 
-    Server(listener, duties, on_ready, is_worker=is_worker).run()
+    Server(listener, duties, on_ready, supervisor=supervisor).run()
