@@ -45,6 +45,10 @@ CARRIED = {
         ExtensionRecord,
         {"user_id extension_id size": "implied", "key value_json": "a member"},
     ),
+    "extensions.StoredRecord": (
+        ExtensionRecord,
+        {"user_id extension_id size revision": "implied", "key summary_json value_json": "a member"},
+    ),
 }
 # Every other model that holds something of one user, or of one of their chats.
 NOT_CARRIED = {
@@ -110,6 +114,7 @@ def fill(user, bring):
     ok(install_own(user, "// mine", **NOTES))
     ok(user.post("extensions/notes/settings", json={"settings": {"tone": "warm", "key": "sk-do-not-leak"}}))
     ok(user.post("extensions/notes/storage", json={"values": {"list": [1, "é"]}}))
+    ok(user.put("extensions/notes/records/doc:1", json={"value": {"text": "é\n\u2028"}, "summary": "One"}))
 
 
 def archive_of(user):
@@ -124,7 +129,9 @@ def contents(archive):
         manifest = json.loads(packed.read("switchboard.json"))
         chats = [json.loads(line) for line in packed.read("conversations.jsonl").splitlines()]
         files = [packed.read(file["path"]) for chat in chats for file in chat["files"]]
-        stored = [packed.read(each["storage"]) for each in manifest["extensions"]]
+        stored = [
+            packed.read(each[kind]) for each in manifest["extensions"] for kind in ("storage", "records")
+        ]
     del manifest["exported_at"], manifest["username"]
     for message in (message for chat in chats for message in chat["messages"]):
         message.pop("seal", None)
@@ -146,6 +153,7 @@ def test_an_archive_imports_without_loss_and_holds_no_secret(user, stranger, bri
     for secret in ("sk-do-not-leak", "gAAAA", "pbkdf2", user.token, "Off the record"):
         assert secret not in everything
     assert (files, json.loads(stored[0])) == ([png()], {"list": [1, "é"]})
+    assert json.loads(stored[1]) == {"key": "doc:1", "summary": "One", "value": {"text": "é\n\u2028"}}
     rows = {records.ConversationRecord: chats, records.MessageRecord: chats[1]["messages"]}
     for record, found in {**rows, records.PersonaRecord: manifest["personas"]}.items():
         for name in records.columns_of(record):

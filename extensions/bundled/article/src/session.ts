@@ -3,6 +3,7 @@
 import { signal } from "@preact/signals";
 import type { Node } from "@tiptap/pm/model";
 import { messageOf, newQueue } from "../../_desk/src/work";
+import { canFetch } from "./research/sources";
 import { Drafts } from "./saving/drafts";
 import { Library, type Listed } from "./saving/library";
 import { Sheet } from "./sheet";
@@ -16,10 +17,16 @@ export class Session {
   readonly isResuming = signal(true);
   readonly problem = signal<string | null>(null);
   readonly pane = signal<"work" | "chat">("work");
+  readonly canFetch = signal(false);
   #drafts: Drafts;
   #inTurn = newQueue();
 
   constructor(readonly ctx: Switchboard.Context) {
+    const noteFetcher = () => {
+      this.canFetch.value = canFetch(ctx);
+    };
+    noteFetcher();
+    ctx.events.on("settings.changed", noteFetcher);
     this.library = new Library(ctx.storage.records);
     this.#drafts = new Drafts(ctx.storage.local);
     this.#drafts.onSaved = () => this.catchUp();

@@ -42,7 +42,8 @@ export class Context {
 
   update(changes: Partial<Surroundings>): void {
     Object.assign(this.known, changes);
-    if (changes.settings) this.#events.deliverOwn(OWN_EVENT, changes.settings);
+    if (changes.settings || changes.dependencies)
+      this.#events.deliverOwn(OWN_EVENT, this.known.settings);
   }
 
   #extensions(): typeof Extensions {

@@ -7,7 +7,7 @@ import type { Node } from "@tiptap/pm/model";
 import type { Transaction } from "@tiptap/pm/state";
 import { diffArrays } from "diff";
 import { diff3Merge } from "node-diff3";
-import { perNode, schema } from "../text/schema";
+import { fitFor, perNode, schema } from "../text/schema";
 
 export const digestOf = (text: string) => bytesToHex(sha256(utf8ToBytes(text))).slice(0, 12);
 
@@ -73,6 +73,6 @@ export function become(tr: Transaction, blocks: readonly Node[]): Transaction {
     if (!added) oldAt += count;
     if (!removed) newAt += count;
   }
-  for (const run of runs.toReversed()) tr.replaceWith(run.from, run.to, run.blocks);
+  for (const run of runs.toReversed()) tr.replaceWith(run.from, run.to, fitFor(tr.doc, run.blocks));
   return tr;
 }

@@ -58,6 +58,7 @@ function foreignSpan(state: StateInline, silent: boolean): boolean {
 function foreignBlock(state: StateBlock, first: number, limit: number): boolean {
   const startsDefinition = first + 1 < limit && /^: /.test(lineAt(state, first + 1));
   if (!FOREIGN_BLOCK.test(lineAt(state, first)) && !startsDefinition) return false;
+  if (lineAt(state, first) === "\\[" && state.isEmpty(first + 1)) return false;
   let end = first + 1;
   while (end < limit && !state.isEmpty(end) && indentAt(state, end) >= 0) end++;
   state.push("html_block", "", 0).content = state.getLines(first, end, state.blkIndent, false);

@@ -124,6 +124,10 @@ export const nodeTypes = [
 
 export const schema = getSchema(nodeTypes);
 
+/** Each editor makes a schema of its own, and takes only nodes of that. */
+export const fitFor = (doc: Node, blocks: readonly Node[]) =>
+  blocks.map((block) => doc.type.schema.nodeFromJSON(block.toJSON()));
+
 export const isSuggestion = (node: Node) => node.type.name === "suggestion";
 
 export const isBlank = (node: Node) => node.type.name === "paragraph" && node.content.size === 0;

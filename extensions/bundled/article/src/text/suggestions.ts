@@ -5,7 +5,7 @@ import type { Transaction } from "@tiptap/pm/state";
 import { diffArrays } from "diff";
 import { diff3Merge } from "node-diff3";
 import { fromMarkdown } from "./reading";
-import { isBlank, isSuggestion, perNode, schema } from "./schema";
+import { fitFor, isBlank, isSuggestion, perNode } from "./schema";
 import type { Placed } from "./sections";
 import { toMarkdown } from "./writing";
 
@@ -53,7 +53,12 @@ export function suggest(
     const texts = { before: textOf(before), after: toMarkdown(after) };
     tr.insert(
       at,
-      schema.node("suggestion", { id: newId(), count: before.length, reason, ...texts }),
+      tr.doc.type.schema.node("suggestion", {
+        id: newId(),
+        count: before.length,
+        reason,
+        ...texts,
+      }),
     );
   }
   return runs.length;
@@ -110,7 +115,7 @@ export function settle(tr: Transaction, id: string, isAccepted: boolean): void {
   const standing = suggestionsOf(tr.doc).find(({ node }) => node.attrs.id === id);
   if (!standing) return;
   const { node, pos, targets, result } = standing;
-  const blocks = isAccepted ? fromMarkdown(result ?? node.attrs.after) : [];
+  const blocks = isAccepted ? fitFor(tr.doc, fromMarkdown(result ?? node.attrs.after)) : [];
   const replaced = isAccepted && result !== null ? targets : [];
   const isOnlyText = tr.doc.children.every((each) => isSuggestion(each) || isBlank(each));
   tr.replaceWith(pos, pos + node.nodeSize, replaced.length ? [] : blocks);

@@ -1,7 +1,6 @@
 import { FilePlus, Upload } from "lucide";
 import { useMemo } from "preact/hooks";
 import { IconButton, openDialog } from "../../../_desk/src/widgets";
-import { canFetch } from "../research/sources";
 import type { Session } from "../session";
 import type { Sheet } from "../sheet";
 import { sectionsOf, titleOf } from "../text/sections";
@@ -43,7 +42,7 @@ export function Sidebar({ session }: { session: Session }) {
           </button>
         ))}
       </nav>
-      {!canFetch(session.ctx) && (
+      {!session.canFetch.value && (
         <button
           type="button"
           class="ar-row link"

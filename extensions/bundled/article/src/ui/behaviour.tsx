@@ -8,7 +8,7 @@ import { render } from "preact";
 import type { Sheet } from "../sheet";
 import { fromMarkdown } from "../text/reading";
 import { checkOf, referencesOf } from "../text/references";
-import { perNode } from "../text/schema";
+import { fitFor, perNode } from "../text/schema";
 import { suggestionsOf } from "../text/suggestions";
 import { editCitation, editLink } from "./dialogs";
 import { Suggestion } from "./Suggestion";
@@ -95,13 +95,13 @@ export const behaviour = (sheet: Sheet) =>
 
 export function pasteMarkdown({ editor }: Sheet, { clipboardData }: ClipboardEvent): boolean {
   const text = clipboardData?.getData("text/plain") ?? "";
-  const { selection, schema, tr } = editor.state;
+  const { selection, tr } = editor.state;
   const isRich = clipboardData?.types.includes("text/html");
   if (isRich || selection.$from.parent.type.spec.code || !LOOKS_LIKE_MARKDOWN.test(text))
     return false;
   let blocks: Node[];
   try {
-    blocks = fromMarkdown(text).map((block) => schema.nodeFromJSON(block.toJSON()));
+    blocks = fitFor(tr.doc, fromMarkdown(text));
   } catch {
     return false;
   }
