@@ -1,14 +1,15 @@
 """Looks up, pages through and deletes a user's conversations. Someone else's looks like a missing one."""
 
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
+from django.utils.translation import gettext
 
 from chat.models import Conversation, Message, Role, Status
-from switchboard.core.errors import Invalid, NotFound
+from switchboard.core.errors import Conflict, Invalid, NotFound
 from tools import ledger
 from tools.protocol import OPEN_STATUSES
 
@@ -51,7 +52,10 @@ def answer_for(user_id: UUID, message_id: UUID, *, lock: bool = False) -> Messag
 
 
 def question_of(answer: Message) -> Message:
-    return Message.objects.get(pk=cast(UUID, answer.parent_id))
+    # An imported chat can begin with an answer.
+    if not answer.parent_id:
+        raise Conflict(gettext("No question comes before this answer."))
+    return Message.objects.get(pk=answer.parent_id)
 
 
 def stored_id(id: UUID | None) -> Any:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from chat.turn import actions, revising
 from chat.turn.origin import Origin
-from chat.turn.requests import NewAttempt, NewDecision, NewMessage, NewWording
+from chat.turn.requests import Continuation, NewAttempt, NewDecision, NewMessage, NewWording
 from extensions import hooks, registry
 from extensions.calls import ExtensionCalls, InvokeFrame
 from switchboard.accounts.auth import authenticate
@@ -38,7 +38,6 @@ _open: dict[UUID, set["EventsConsumer"]] = {}
 
 MESSAGE_ACTIONS: dict[str, Callable[[Origin, UUID], Awaitable[object]]] = {
     "chat.message.choose": revising.choose,
-    "chat.message.continue": revising.continue_answer,
     "chat.message.fork": revising.fork,
     "chat.message.withdraw": revising.withdraw,
 }
@@ -59,6 +58,9 @@ class RetryFrame(NewAttempt):
 
 class MessageFrame(BaseModel):
     message_id: UUID
+
+
+class ContinueFrame(Continuation, MessageFrame): ...
 
 
 class EditFrame(NewWording, MessageFrame): ...
@@ -140,6 +142,9 @@ class EventsConsumer(Consumer):
         elif event == "chat.message.retry":
             attempt = validated(RetryFrame, data)
             await actions.retry(self._origin, attempt.message_id, attempt)
+        elif event == "chat.message.continue":
+            more = validated(ContinueFrame, data)
+            await revising.continue_answer(self._origin, more.message_id, more.model)
         elif event == "chat.message.edit":
             edit = validated(EditFrame, data)
             await revising.edit(self._origin, edit.message_id, edit)

@@ -11,7 +11,7 @@ from chat.api.conversations import ConversationSerializer
 from chat.api.turns import TurnEndpoint, TurnRequest
 from chat.turn import revising
 from chat.turn.origin import Origin
-from chat.turn.requests import NewWording
+from chat.turn.requests import Continuation, NewWording
 from switchboard.accounts.auth import Caller
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.core import db
@@ -57,14 +57,17 @@ class Fork(ApiEndpoint[NoFields]):
         return (await revising.fork(Origin(caller), self.captured["id"])).as_json()
 
 
-class Continue(TurnEndpoint[TurnRequest]):
+class ContinueRequest(TurnRequest, Continuation): ...
+
+
+class Continue(TurnEndpoint[ContinueRequest]):
     """Have the model write on, in the same message."""
 
     route = "messages/<uuid:id>/continue"
-    request_shape = TurnRequest
+    request_shape = ContinueRequest
 
-    async def act(self, origin: Origin, id: UUID, request: TurnRequest) -> None:
-        await revising.continue_answer(origin, id)
+    async def act(self, origin: Origin, id: UUID, request: ContinueRequest) -> None:
+        await revising.continue_answer(origin, id, request.model)
 
 
 class Withdraw(ApiEndpoint[NoFields]):

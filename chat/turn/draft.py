@@ -39,12 +39,11 @@ class Draft:
         self._announced = {part.id: part.status for part in answer.parts if isinstance(part, ToolCall)}
 
     async def write(self, kind: type[Text] | type[Reasoning], text: str) -> None:
-        if not isinstance(self._open, kind):
-            self._open_part(kind)
+        part = self._open if isinstance(self._open, kind) else self._open_part(kind)
         delta = {
             "message_id": self.answer.pk,
             "part": self._index,
-            "type": self._open.type,
+            "type": part.type,
             "offset": self._length,
             "text": text,
         }
@@ -123,7 +122,7 @@ class Draft:
     async def release(self, status: Status, error: SwitchboardError | None) -> Message:
         return await db.write(answers.release, self.snapshot(), self._new_calls, status, error)
 
-    def _open_part(self, kind: type[Text] | type[Reasoning]) -> None:
+    def _open_part(self, kind: type[Text] | type[Reasoning]) -> Text | Reasoning:
         self._close_part()
         parts = self.answer.parts
         if kind is Text and self._cut_off is not None:
@@ -135,6 +134,7 @@ class Draft:
             self._index, self._open = len(parts), kind(text="", round=self.round)
             parts.append(self._open)
         self._length, self._opened_at = len(self._open.text), time.monotonic()
+        return self._open
 
     def _append(self, part: Part) -> None:
         self._close_part()
@@ -149,6 +149,6 @@ class Draft:
 
 def _unfinished_text(parts: list[Part]) -> int | None:
     for index, part in reversed(list(enumerate(parts))):
-        if not isinstance(part, Reasoning):
+        if isinstance(part, Text | ToolCall):
             return index if isinstance(part, Text) and part.round == parts[-1].round else None
     return None

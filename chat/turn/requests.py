@@ -42,8 +42,11 @@ class NewMessage(BaseModel):
         return self
 
 
-class NewAttempt(BaseModel):
+class Continuation(BaseModel):
     model: ModelId | None = Field(None, description="By default, the model that was asked before.")
+
+
+class NewAttempt(Continuation):
     instruction: Words | None = Field(None, description="How the earlier answer should change.")
 
 

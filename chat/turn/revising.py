@@ -50,13 +50,13 @@ async def fork(origin: Origin, message_id: UUID) -> Conversation:
 
 
 @outlives_its_caller
-async def continue_answer(origin: Origin, answer_id: UUID) -> None:
+async def continue_answer(origin: Origin, answer_id: UUID, model: str | None) -> None:
     user_id = origin.caller.user_id
     earlier = await db.read(answer_for, user_id, answer_id)
-    await catalog.resolve(user_id, earlier.asked_model or earlier.conversation.model)
+    model = model or earlier.asked_model
+    await catalog.resolve(user_id, model)
     question = await db.read(question_of, earlier)
-    answer = await db.write(revisions.reopen, user_id, answer_id)
-    answer.model = answer.model or answer.conversation.model
+    answer = await db.write(revisions.reopen, user_id, answer_id, model)
     await follow(origin, answer, may_have_settled=False)
     await announce_state(user_id, answer)
     live.start(Turn(origin, answer.conversation, question, answer))

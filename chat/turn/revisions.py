@@ -67,12 +67,14 @@ def edit_answer(user_id: UUID, answer_id: UUID, content: str, *, as_copy: bool) 
     return answer
 
 
-def reopen(user_id: UUID, answer_id: UUID) -> Message:
+def reopen(user_id: UUID, answer_id: UUID, model: str) -> Message:
     """Take the lease of an ended answer again, for a turn to write on."""
     answer = _locked_answer(user_id, answer_id)
     _check_ended(answer)
     if answer.conversation.messages.filter(parent_id=answer.pk).exists():
         raise Conflict(gettext("Only the last answer of a branch can be continued."))
+    if model != answer.asked_model:
+        answer.model, answer.routing = model, {}
     answers.take_lease(answer)
     answer.error, answer.finish_reason, answer.stop_requested = None, "", False
     answer.revision += 1
@@ -86,7 +88,7 @@ def withdraw(user_id: UUID, answer_id: UUID) -> tuple[Message, list[UUID]]:
     conversation, question = answer.conversation, question_of(answer)
     messages = conversation.messages
     # The lock keeps the answer ahead from ending, and so this one from starting, until the commit.
-    ahead = messages.filter(pk=question.parent_id, status=Status.STREAMING).select_for_update()
+    ahead = messages.filter(pk__in=[question.parent_id], status=Status.STREAMING).select_for_update()
     if answer.status != Status.STREAMING or answer.parts or not ahead:
         raise Conflict(gettext("This message is no longer queued."))
     answer_ids = list(messages.filter(parent_id=question.pk).values_list("pk", flat=True))

@@ -100,6 +100,21 @@ def test_a_stopped_answer_can_be_continued_past_the_next_beat(user, model):
     assert (whole["status"], whole["content"]) == ("complete", "So far so good")
 
 
+def test_an_imported_answer_is_continued_by_another_model(user, model):
+    model.script(says(" and more"))
+    _, (question, answer) = long_chat(user, 2)
+    assert refusal(user.post(f"messages/{answer}/continue")) == (404, "model_not_found")
+    whole = ok(user.post(f"messages/{answer}/continue", json={"model": model.id}))
+    assert (whole["content"], whole["model"]) == ("Message 1 and more", model.id)
+
+    Message.objects.filter(pk=question).update(role="assistant")
+    for verb in ("continue", "retry"):
+        assert refusal(user.post(f"messages/{question}/{verb}", json={"model": model.id})) == (
+            409,
+            "conflict",
+        )
+
+
 def test_an_answer_is_edited_in_place_or_as_a_copy(user, model):
     model.script([thinks("Hm."), says("Wrong")], says("Next"))
     chat, socket = user.new_chat(), user.socket()

@@ -10,7 +10,7 @@ import { toolsOffered } from "../extensions/offer";
 import { filesOf, trayOf } from "../files/trays";
 import { addToDraft } from "./drafts";
 import { stop, track, unfinished } from "./messages";
-import { findModel, selectModel } from "./models";
+import { findModel, selectedModel, selectModel } from "./models";
 import { thread } from "./thread";
 
 /** The message whose editor is open. */
@@ -32,8 +32,14 @@ async function startTurn(event: string, request: object): Promise<void> {
 export const regenerate = ({ id }: Message, model?: string, instruction?: string) =>
   startTurn("chat.message.retry", { message_id: id, model, instruction });
 
-export const continueAnswer = ({ id }: Message) =>
-  startTurn("chat.message.continue", { message_id: id });
+const askedModel = ({ model, routing }: Message) =>
+  findModel(routing.persona ?? routing.in_place_of ?? model);
+
+/** By the model that began it, unless that is gone, as an imported answer's often is. */
+export function continueAnswer(message: Message): Promise<void> {
+  const model = askedModel(message) ?? selectedModel.value;
+  return startTurn("chat.message.continue", { message_id: message.id, model: model?.id });
+}
 
 export async function editAnswer({ id }: Message, content: string, as_copy: boolean) {
   const edited = await api<Message>("POST", `/messages/${id}/edit`, { content, as_copy });
@@ -46,9 +52,9 @@ export async function fork(messageId: string): Promise<void> {
 }
 
 /** Of several answers side by side, this one and its model are kept for what follows. */
-export async function goOnWith({ id, model, routing }: Message): Promise<void> {
-  await thread.peek()?.switchTo(id);
-  const asked = findModel(routing.persona ?? routing.in_place_of ?? model);
+export async function goOnWith(message: Message): Promise<void> {
+  await thread.peek()?.switchTo(message.id);
+  const asked = askedModel(message);
   if (asked) selectModel(asked.id);
 }
 
