@@ -98,7 +98,10 @@ class OwnTool:
             "hookEvent": "PreToolUse",
             "permissionMode": "default",
         }
-        messages = [{"role": "user", "content": "Go on."}, {"role": "assistant", "content": [call]}]
+        messages: list[JsonObject] = [
+            {"role": "user", "content": "Go on."},
+            {"role": "assistant", "content": [call]},
+        ]
         return [*map(transcript.record_of, messages), {"type": "attachment", "attachment": pause}]
 
     async def _result(self, program: Program) -> JsonObject:
@@ -120,7 +123,7 @@ class OwnTool:
 
 def _output(result: JsonObject) -> Output:
     content = result.get("content") or ""
-    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    blocks: list[JsonObject] = [{"type": "text", "text": content}] if isinstance(content, str) else content
     text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
     if result.get("is_error"):
         raise ToolError(text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"))

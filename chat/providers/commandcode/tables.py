@@ -49,7 +49,8 @@ def rates_of(model_name: str, now: datetime) -> Rates | None:
     if not (facts := facts_of(model_name)):
         return None
     factor = 2 if facts.get("peak") and is_peak(now) else 1
-    return Rates(*(Decimal(rate) * factor for rate in deal_on(model_name, now).get("price", facts["price"])))
+    price = (facts | deal_on(model_name, now))["price"]
+    return Rates(*(Decimal(rate) * factor for rate in price))
 
 
 def is_free(model_name: str, now: datetime) -> bool:
