@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from chat.archive.records import ConversationRecord
-from chat.importers.tree import Node, Piece, Result, Tree, tool_call
+from chat.importers.tree import Node, Piece, Result, Tree, role_of, tool_call
 from chat.importers.values import as_text, fields, items, key, moment, objects, text
 from chat.models import Role, Status
 from chat.parts import Reasoning, Text
@@ -15,7 +15,6 @@ from switchboard.core.jsonio import JsonObject
 
 NAME = "ChatGPT"
 
-ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "tool": Role.ASSISTANT}
 UNSHOWN_CONTENT = ("user_editable_context", "model_editable_context", "reasoning_recap")
 # A citation or a widget: between private-use characters now, and between brackets in old exports.
 ANCHOR = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】†]*†[^【】]*】|[\ue203\ue204\ue206]")
@@ -45,10 +44,11 @@ def read(source: JsonObject) -> ConversationRecord:
 
 def _fill(node: Node, message: JsonObject, tree: Tree) -> None:
     author, content = fields(message.get("author")), fields(message.get("content"))
-    metadata, role = fields(message.get("metadata")), text(author.get("role"))
+    metadata, role = fields(message.get("metadata")), text(author.get("role")).strip().lower()
     if metadata.get("is_visually_hidden_from_conversation") or content.get("content_type") in UNSHOWN_CONTENT:
         return
-    node.role, node.created_at = ROLES.get(role), moment(message.get("create_time"))
+    node.role = Role.ASSISTANT if role == "tool" else role_of(role)
+    node.created_at = moment(message.get("create_time"))
     node.model = text(metadata.get("model_slug"))
     ending = fields(metadata.get("finish_details")).get("type")
     node.finish_reason = "length" if ending == "max_tokens" else text(ending)

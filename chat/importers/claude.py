@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 
 from chat.archive.records import ConversationRecord
-from chat.importers.tree import Node, Piece, Result, Tree, tool_call
+from chat.importers.tree import Node, Piece, Result, Tree, role_of, tool_call
 from chat.importers.values import as_text, fields, key, moment, objects, text
-from chat.models import Role
 from chat.parts import Reasoning, Text
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import Source
 
 NAME = "Claude"
-
-ROLES = {"human": Role.USER, "assistant": Role.ASSISTANT}
 
 
 def recognises(source: JsonObject) -> bool:
@@ -26,7 +23,7 @@ def read(source: JsonObject) -> ConversationRecord:
         node = Node(
             key=key(message.get("uuid")) or str(index),
             parent=key(message.get("parent_message_uuid")) or previous,
-            role=ROLES.get(text(message.get("sender"))),
+            role=role_of(message.get("sender")),
             created_at=moment(message.get("created_at")),
             model=text(source.get("model")),
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from chat.archive.records import ConversationRecord
-from chat.importers.tree import Node, Piece, Result, Tree, tool_call
+from chat.importers.tree import Node, Piece, Result, Tree, role_of, tool_call
 from chat.importers.values import as_text, count, fields, items, key, moment, objects, text
 from chat.models import Role, Status
 from chat.parts import Reasoning, Text
@@ -17,7 +17,6 @@ from switchboard.core.jsonio import JsonObject
 
 NAME = "Open WebUI"
 
-ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT}
 DETAILS = re.compile(r'<details type="(reasoning|tool_calls)"([^>]*+)>')
 ATTRIBUTE = re.compile(r'\b(\w++)="([^"]*+)"')
 
@@ -55,7 +54,7 @@ def read(source: JsonObject) -> ConversationRecord:
 
 
 def _node(node_key: str, parent: str, message: JsonObject, tree: Tree) -> Node:
-    role, content = ROLES.get(text(message.get("role"))), as_text(message.get("content"))
+    role, content = role_of(message.get("role")), as_text(message.get("content"))
     pieces = [piece for item in objects(message.get("output")) for piece in _output(item)]
     if not pieces:
         pieces = list(_embedded(content)) if role == Role.ASSISTANT else [Text(text=content)]

@@ -1,5 +1,6 @@
 """Imports one export for one user, whichever product wrote it."""
 
+import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from chat.archive.account import MANIFEST
-from chat.archive.records import ACCOUNT_FORMAT
+from chat.archive.records import ACCOUNT_FORMAT, ConversationRecord
 from chat.importers import chatgpt, claude, librechat, open_webui, switchboard
 from chat.importers.account import AccountRestorer
 from chat.importers.attachments import FindMember
@@ -20,8 +21,10 @@ from chat.importers.report import Report
 from chat.importers.values import fields, items, text
 from chat.importers.writer import Writer
 from switchboard.accounts.models import User
-from switchboard.core.errors import InvalidJson
+from switchboard.core.errors import InvalidJson, SwitchboardError
 from switchboard.core.jsonio import JsonObject
+
+logger = logging.getLogger(__name__)
 
 # Each has a NAME, `recognises` and `read`.
 FORMATS: list[ModuleType] = [switchboard, chatgpt, claude, open_webui, librechat]
@@ -122,11 +125,23 @@ class _Run:
             raise Broken(_no_messages())
         if kind.NAME not in self._report.sources:
             self._report.sources.append(kind.NAME)
-        record = kind.read(source)
+        record = _record(kind, source)
         if record.messages or kind is switchboard:
             self._writer.add(record, find)
         else:
             self._report.empty += 1
+
+
+def _record(kind: ModuleType, source: JsonObject) -> ConversationRecord:
+    """These formats have no schema, so a reader may meet what it was not written for."""
+    try:
+        record: ConversationRecord = kind.read(source)
+    except (SwitchboardError, ValidationError):
+        raise
+    except Exception:
+        logger.exception("A conversation from %s could not be read", kind.NAME)
+        raise Broken(_("It has a form that this server does not know.")) from None
+    return record
 
 
 def _no_messages() -> str:

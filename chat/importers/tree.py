@@ -18,12 +18,16 @@ from django.utils.translation import gettext as _
 
 from chat.archive.records import ConversationRecord, FileRecord, MessageRecord
 from chat.importers.errors import Broken
+from chat.importers.values import text
 from chat.models import Role, Status
 from chat.parts import Attachment, Part, Reasoning, Text, ToolCall
 from tools.protocol import CallStatus, Source
 
 # An answer that forks halfway is copied into each version, which a crafted file could make quadratic.
 MAX_COPIES = 20
+
+ROLES = {"user": Role.USER, "human": Role.USER, "assistant": Role.ASSISTANT}
+UNSHOWN_ROLES = ("", "system", "developer", "tool", "function", "critic")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -55,6 +59,14 @@ class Node:
     finish_reason: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
+
+
+def role_of(named: object) -> Role | None:
+    """None for a message that nobody saw. Leaving out any other would lose it unnoticed."""
+    name = text(named).strip().lower()
+    if name in ROLES or name in UNSHOWN_ROLES:
+        return ROLES.get(name)
+    raise Broken(_("A message of it has the unknown role %(role)r.") % {"role": name[:50]})
 
 
 def tool_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
@@ -91,10 +103,10 @@ class Tree:
         self._files[file.id] = file
         return Attachment(id=str(file.id), name=file.name, media_type="", size=0)
 
-    def attach_text(self, key: str, name: str, text: str) -> Attachment:
+    def attach_text(self, key: str, name: str, extracted: str) -> Attachment:
         """The text that the other product had extracted from a file."""
         name = name if name.lower().endswith(".txt") else f"{name or _('file')}.txt"
-        return self.attach(key, name, content=base64.b64encode(text.encode()).decode())
+        return self.attach(key, name, content=base64.b64encode(extracted.encode()).decode())
 
     def attach_url(self, key: str, name: str, url: str) -> Attachment:
         """Only a data: URL brings its bytes. No address is ever fetched."""
@@ -175,8 +187,8 @@ class Tree:
 
     def _stand_in(self, answer: Node) -> MessageRecord:
         """Providers want a chat to start with the user, and every answer here has a question."""
-        text = Text(text=_("[The export has no question before this answer.]"))
-        question = Node(key="", parent="", role=Role.USER, pieces=[text], created_at=answer.created_at)
+        note = Text(text=_("[The export has no question before this answer.]"))
+        question = Node(key="", parent="", role=Role.USER, pieces=[note], created_at=answer.created_at)
         return _message(self._message_id(f"{answer.key} question"), None, (question,))
 
     def _leaf(self, children: dict[str, list[Node]], key: str) -> UUID | None:

@@ -162,12 +162,15 @@ def test_chatgpt(user, bring):
 
 
 def test_claude(user, bring):
-    flat = [{"sender": "human", "text": "Hi"}, {"sender": "assistant", "text": "Hello"}]
+    flat = [{"sender": "human", "text": "Hi"}, {"sender": "Assistant ", "text": "Hello"}]
     chats = [CLAUDE, {"uuid": "c2", "name": "", "chat_messages": flat}, {"uuid": "c3", "chat_messages": []}]
+
+    chats.append({"uuid": "c4", "name": "Odd", "chat_messages": [{"sender": "oracle", "text": "?"}]})
 
     report = bring(zip_of({"conversations.json": chats, "users.json": [{}]}))
 
-    assert (report.added, report.empty, report.skipped) == (2, 1, 0)
+    assert (report.added, report.empty, report.skipped) == (2, 1, 1)
+    assert "'oracle'" in report.problems[0]["reason"]
     assert said(user, "Bread") == ["Flattened", "Newer."]
     assert said(user, "Hi") == ["Hi", "Hello"]
     question, older, _ = user.messages(chat_named(user, "Bread"), branches="all")
