@@ -1,5 +1,6 @@
 """From an empty set-up screen to a drained node, against Kubernetes, Ceph and sshd."""
 
+import base64
 import json
 
 from playwright.sync_api import expect
@@ -40,6 +41,11 @@ def offered(operator):
     operator.model.script(says("Hello."))
     operator.tab.ask("Hi")
     return {tool["function"]["name"] for tool in operator.model.requests[-1].get("tools", [])}
+
+
+def content_of(reply):
+    is_relayed = "/connections/" in reply.url
+    return base64.b64decode(reply.json()["body_base64"]).decode() if is_relayed else reply.text()
 
 
 def test_a_node_fails_all_three_react_and_the_model_drains_it(operator, kubernetes, ceph, sshd):
@@ -102,7 +108,8 @@ def test_a_node_fails_all_three_react_and_the_model_drains_it(operator, kubernet
     tab.button("Back").click()
     expect(operator.region("List of nodes").get_by_role("row", name="node-3")).to_contain_text("Ready")
 
-    seen = json.dumps(model.requests) + "".join(reply.text() for reply in replies if reply.ok)
+    seen = json.dumps(model.requests) + "".join(content_of(reply) for reply in replies if reply.ok)
+    assert "container runtime is down" in seen
     for secret in (kubernetes.token, "Tr0mbone", sshd.settings([])["private_key"].split("\n")[3]):
         assert secret not in seen
     page.get_by_role("link", name="Chat", exact=True).click()
