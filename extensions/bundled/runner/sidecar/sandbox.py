@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from layers import Refusal
+from .layers import Refusal
 
 MAX_SECONDS = 600
 # Not all of /usr, since applications and their secrets are often kept in /usr/src or /usr/local/etc.

@@ -11,7 +11,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any, BinaryIO
 
-from sandbox import Limits, command_line
+from .sandbox import Limits, command_line
 
 KEPT_HEAD, KEPT_TAIL, MAX_OUTPUT = 4_000, 12_000, 16 << 20
 WATCH_INTERVAL = 0.1

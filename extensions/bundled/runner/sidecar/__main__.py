@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from aiohttp import web
-from layers import Layers, Refusal
-from sandbox import Limits, check_installed
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
-from watching import run_command
+
+from .layers import Layers, Refusal
+from .sandbox import Limits, check_installed
+from .watching import run_command
 
 RUNS_AT_ONCE = 2
 
