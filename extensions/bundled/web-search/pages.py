@@ -44,7 +44,7 @@ def _excerpt_of(text: str, about: str) -> str:
     if len(text) <= EXCERPT_CHARACTERS:
         return text
     wanted = set(re.findall(r"\w+", about.casefold()))
-    pieces = re.split(r"\n\s*\n" if "\n\n" in text else r"\n", text)
+    pieces = re.split(r"\n\s*\n", text)
     if max(map(len, pieces)) > EXCERPT_CHARACTERS // 4:
         pieces = re.split(r"(?<=[.!?。])\s+", text)
     shared = [len(wanted.intersection(re.findall(r"\w+", piece.casefold()))) for piece in pieces]

@@ -27,6 +27,11 @@ PASTE = """(text, data) => {
 @pytest.fixture
 def site():
     with Service() as service:
+        service.replies["/long"] = (
+            200,
+            {"Content-Type": "text/plain"},
+            ("Gulls.\n\n" * 20_000 + HEIGHT).encode(),
+        )
         service.replies["/light"] = (200, {"Content-Type": "text/html"}, PAGE.encode())
         yield service
 
@@ -78,6 +83,10 @@ def test_an_article_is_researched_and_only_a_true_citation_is_confirmed(writer, 
         expect(writer.references).to_contain_text(
             "Not confirmed. The closest passage does not give the number 1978"
         )
+
+        url = f"{site.url}/long"
+        assert check(true, HEIGHT)["passage"] == HEIGHT
+        url = f"{site.url}/light"
 
     writer.save()
     writer.page.reload()
@@ -168,6 +177,11 @@ def test_nothing_typed_is_lost_to_another_tab_a_lost_reply_or_a_closed_tab(write
     writer.page.evaluate("localStorage.clear()")
     writer.page.reload()
     expect(writer.paragraphs).to_have_text(merged)
+
+    writer.page.set_viewport_size({"width": 390, "height": 800})
+    writer.tab.button("Open menu").click()
+    writer.outline.last.click()
+    expect(writer.text).to_be_focused()
 
 
 def test_writing_by_hand_and_html_that_does_nothing(writer, site):

@@ -106,9 +106,11 @@ export class Session {
 
   async #putAway(): Promise<void> {
     const saver = this.sheet.peek()?.saver;
-    await saver?.save();
-    if (saver && !saver.isSaved.peek() && saver.problem.peek())
-      throw new Error(`This article stays open until it is saved. ${saver.problem.peek()}`);
+    while (saver && !saver.isSaved.peek()) {
+      await saver.save();
+      const problem = saver.problem.peek();
+      if (problem) throw new Error(`This article stays open until it is saved. ${problem}`);
+    }
   }
 
   async #list(): Promise<void> {

@@ -6,7 +6,7 @@ export type Footnotes = Map<string, { source: string; isCited: boolean }>;
 
 // Maths, wiki links, template tags, callouts and Pandoc's citations.
 const FOREIGN_SPAN =
-  /\$\$[^$]{1,2000}\$\$|\$(?=\S)[^$\n`]{1,500}(?<=\S)\$(?!\d)|\\\(.{1,500}?\\\)|!?\[\[.{1,300}?\]\](?!\()|\{[{%].{1,500}?[}%]\}|\[![A-Za-z]+\].*\n?|\[@[^\]\n]{1,200}\](?![([])|\^\[[^\]\n]{1,500}\]/y;
+  /\$\$[^$]{1,2000}\$\$|\$(?=\S)[^$\n`]{1,500}(?<=[^\s\\])\$(?!\d)|\\\(.{1,500}?\\\)|!?\[\[.{1,300}?\]\](?!\()|\{[{%].{1,500}?[}%]\}|\[![A-Za-z]+\].*\n?|\[@[^\]\n]{1,200}\](?![([])|\^\[[^\]\n]{1,500}\]/y;
 // Maths, containers and admonitions, whose lines must not be joined.
 const FOREIGN_BLOCK = /^(\$\$|\\\[$|\\begin\{|:::|!!! |\?\?\? |\*\[.+\]:)/;
 

@@ -166,5 +166,6 @@ export function fromFile(bytes: ArrayBuffer | Uint8Array): Node[] {
     throw notText;
   }
   if (text.includes("\0")) throw notText;
-  return fromMarkdown(text);
+  // Some keyboards, and copying from the web, put a no-break space after a block's mark.
+  return fromMarkdown(text.replace(/^( *(?:#{1,6}|[-*+>]|\d+[.)]))\u00a0/gm, "$1 "));
 }

@@ -130,7 +130,8 @@ export const fitFor = (doc: Node, blocks: readonly Node[]) =>
 
 export const isSuggestion = (node: Node) => node.type.name === "suggestion";
 
-export const isBlank = (node: Node) => node.type.name === "paragraph" && node.content.size === 0;
+export const isBlank = (node: Node) =>
+  ["paragraph", "heading"].includes(node.type.name) && node.content.size === 0;
 
 /** Nodes never change, so what is worked out from one holds for as long as it lives. */
 export function perNode<T>(work: (node: Node) => T): (node: Node) => T {

@@ -92,7 +92,7 @@ function lastingStandingOf(placed: Placed, above: Placed[]): Standing {
     known.near.some((node, at) => node !== near[at]?.node)
   ) {
     const standing = standingOf(placed, near);
-    const first = near.findIndex((each) => each === standing.targets[0]);
+    const first = near.indexOf(standing.targets[0] ?? placed);
     known = { near: near.map(({ node }) => node), standing, first };
     judged.set(placed.node, known);
   }

@@ -16,7 +16,7 @@ type Marks = MarkdownSerializer["marks"];
 
 // What would be read as HTML, an entity, maths or a template, or would start a block.
 const ALSO_ESCAPED =
-  /<(?=[A-Za-z/!?])|&(?=#?\w+;)|\$(?=[^$]*\S\$(?!\d))|\{(?=[{%])|(?<=^\d+)(\)|\.$)|^[=:](?=[=:]| )|^!(?=!! )|^\+$/g;
+  /<(?=[A-Za-z/!?])|&(?=#?\w+;)|\$(?!\d)|\{(?=[{%])|(?<=^\d+)(\)|\.$)|^[=:](?=[=:]| )|^!(?=!! )|^\+$/g;
 const ALIGNED: Record<string, string> = { left: ":--", center: ":-:", right: "--:" };
 
 const destination = (address: string, title: string | null) =>

@@ -6,8 +6,15 @@ import type { Sheet } from "../sheet";
 import { sectionsOf, titleOf } from "../text/sections";
 import { SetUp } from "./dialogs";
 
+/** On a phone the sidebar is a dialog, which would go on covering what was chosen in it. */
+function leaveSidebar(): void {
+  document.querySelector(".ar-sidebar")?.closest("dialog")?.close();
+}
+
 export const startArticle = (session: Session) =>
-  session.attempt(async () => (await session.create()).editor.commands.focus());
+  session.attempt(async () =>
+    (await session.create().finally(leaveSidebar)).editor.commands.focus(),
+  );
 
 export function chooseFiles(session: Session): void {
   const accept = ".md,.markdown,.mdown,.mdx,.txt,text/markdown,text/plain";
@@ -16,7 +23,8 @@ export function chooseFiles(session: Session): void {
     multiple: true,
     accept,
   });
-  input.onchange = () => session.attempt(() => session.import([...(input.files ?? [])]));
+  input.onchange = () =>
+    session.attempt(() => session.import([...(input.files ?? [])]).finally(leaveSidebar));
   input.click();
 }
 
@@ -36,7 +44,7 @@ export function Sidebar({ session }: { session: Session }) {
             type="button"
             class="ar-row"
             aria-current={id === sheet?.id}
-            onClick={() => session.attempt(() => session.open(id))}
+            onClick={() => session.attempt(() => session.open(id).finally(leaveSidebar))}
           >
             <span class="truncate">{id === sheet?.id ? <Title sheet={sheet} /> : title}</span>
           </button>
@@ -64,6 +72,7 @@ function Outline({ session, sheet }: { session: Session; sheet: Sheet }) {
   const here = sections.findLast(({ pos }) => pos <= selection.from)?.number;
   const top = Math.min(...sections.map(({ level }) => level));
   const go = (number: number) => () => {
+    leaveSidebar();
     session.pane.value = "work";
     requestAnimationFrame(() => sheet.goTo(sectionsOf(sheet.doc)[number]?.pos ?? 0));
   };
