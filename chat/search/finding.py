@@ -90,7 +90,8 @@ def _find(user_id: UUID, query: Query, start: Position, count: int) -> list[_Fou
 
 def _worth_asking(query: Query, volumes: list[int]) -> list[int]:
     """Both engines read all that a prefix matches, even beside a rare word. So that word goes first."""
-    if not (query.terms and query.prefixes):
+    # Length stands in for rarity.
+    if not query.prefixes or all(len(term) < len(query.prefixes[-1]) for term in query.terms):
         return volumes
     ids, values = engine.matching(replace(query, prefixes=[]), volumes)
     some = SearchEntry.objects.filter(pk__in=RawSQL(f"{ids} LIMIT {RARE}", values))

@@ -180,7 +180,7 @@ def test_pages_run_from_the_newest_through_every_volume(user):
         found += [hit["id"] for hit in hits["results"]]
         query = {"cursor": hits["next_cursor"]} if hits["next_cursor"] else None
 
-    assert marked(user, "17 comm") == [["comm", "17"]]
+    assert marked(user, "170 co") == [["co", "170"]]
     assert found == [str(message.pk) for message in reversed(stored)]
 
 
