@@ -5,7 +5,6 @@ It is spawned here and not through its SDK, which would hand it the server's who
 
 import asyncio
 import os
-import shutil
 import signal
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -84,7 +83,9 @@ class Program:
     def __init__(self, upstream: Upstream) -> None:
         self._upstream = upstream
         self._process: asyncio.subprocess.Process | None = None
-        self.home = Path(tempfile.mkdtemp(prefix="switchboard-claude-"))
+        # This also goes if the server exits first.
+        self._folder = tempfile.TemporaryDirectory(prefix="switchboard-claude-", ignore_cleanup_errors=True)
+        self.home = Path(self._folder.name)
 
     async def start(
         self, arguments: Sequence[str], environment: Mapping[str, str], folder: str | None = None
@@ -145,7 +146,7 @@ class Program:
                 await self._process.wait()
         finally:
             self._signal(signal.SIGKILL)
-            shutil.rmtree(self.home, ignore_errors=True)
+            self._folder.cleanup()
 
     def _signal(self, number: int) -> None:
         if self._process and self._process.returncode is None:
