@@ -7,6 +7,7 @@ class ChatConfig(AppConfig):
 
     def ready(self) -> None:
         from chat import erasing  # noqa: F401
+        from chat.importers import pieces  # noqa: F401
         from chat.search.engines import install_triggers
 
         post_migrate.connect(install_triggers, sender=self)

@@ -37,7 +37,7 @@ class Generation:
         # The one that answers, which a hook or a fallback may have chosen. Final once output has come.
         self.model = self._asked = model
         self._caller, self._request, self._chat = caller, request, chat
-        self._meter = Meter(caller)
+        self._meter = Meter(caller, model.id)
         self.usage = self._meter.usage
         self._left: Batch = []
         # The request as the hooks have passed it for each model.
@@ -84,12 +84,10 @@ class Generation:
     async def _metered(self) -> AsyncGenerator[Batch]:
         chain = await catalog.chain_for(self._caller.user_id, self._asked)
         patience = Patience.watched(self._chat.count_down) if self._chat else BRIEF
-        try:
+        with self._meter:
             async with aclosing(Failover(chain, self._attempt, patience).pieces()) as batches:
                 async for batch in batches:
                     yield batch
-        finally:
-            self._meter.close()
 
     async def _attempt(self, model: Model) -> AsyncGenerator[Batch]:
         """With one key. It asks again only where the provider's refusal shows how to mend the request."""
@@ -117,7 +115,7 @@ class Generation:
                 async with aclosing(batches):
                     async for batch in batches:
                         has_output = has_output or bool(batch)
-                        meter.output_bytes += sizes.output_bytes(batch)
+                        meter.note_output(sizes.output_bytes(batch))
                         yield batch
                 break
             except (errors.ProviderError, errors.Unsupported) as error:
@@ -150,7 +148,7 @@ async def call(
     caller: Caller, model: Model, size: sizes.Size, ask: Callable[[Model, Usage], Awaitable[T]]
 ) -> T:
     """A request that is not a chat, such as for embeddings. No other model could stand in for it."""
-    meter = Meter(caller)
+    meter = Meter(caller, model.id)
 
     async def attempt(keyed: Model) -> AsyncGenerator[list[T]]:
         await meter.begin(keyed, lambda: size)
@@ -161,11 +159,9 @@ async def call(
             raise
         yield [answer]
 
-    try:
+    with meter:
         ((answer,),) = [piece async for piece in Failover([model], attempt, BRIEF).pieces()]
-        return answer
-    finally:
-        meter.close()
+    return answer
 
 
 async def screen_inputs(caller: Caller, model: Model, inputs: list[Any]) -> list[Any]:

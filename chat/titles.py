@@ -53,7 +53,7 @@ async def _write(caller: Caller, conversation_id: UUID, model_id: str, excerpt: 
         async with asyncio.timeout(PATIENCE_SECONDS):
             title = _title_in(await _ask(caller, model_id, excerpt))
     except (SwitchboardError, TimeoutError) as error:
-        logger.warning("%s wrote no title for chat %s: %r", model_id, conversation_id, error)
+        logger.warning("%s wrote no title for chat %s: %s", model_id, conversation_id, type(error).__name__)
         return
     if title and (named := await db.write(_store, conversation_id, title)):
         await bus.publish(

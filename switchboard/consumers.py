@@ -16,7 +16,7 @@ from extensions import hooks, registry
 from extensions.calls import ExtensionCalls, InvokeFrame
 from switchboard.accounts.auth import authenticate
 from switchboard.accounts.standing import in_good_standing
-from switchboard.core import bus, config, db, jsonio, lifetime, routes
+from switchboard.core import bus, config, db, jsonio, lifetime, metrics, routes
 from switchboard.core.endpoint import Consumer
 from switchboard.core.errors import Forbidden, Invalid, NotAuthenticated, SwitchboardError, Unavailable
 from switchboard.core.jsonio import JsonObject
@@ -35,6 +35,7 @@ MAX_SOCKETS_WITH_PRESENCE = 100
 SOCKETS_AT_ONCE = 200
 
 _open: dict[UUID, set["EventsConsumer"]] = {}
+metrics.sockets.set_function(lambda: sum(map(len, list(_open.values()))))
 
 MESSAGE_ACTIONS: dict[str, Callable[[Origin, UUID], Awaitable[object]]] = {
     "chat.message.choose": revising.choose,

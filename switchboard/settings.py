@@ -1,5 +1,6 @@
 """Settings come from the environment; docs/running.md lists the variables."""
 
+from importlib.util import find_spec
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import platformdirs
 from csp.constants import NONCE, NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from switchboard.core.datadir import secret_key_in
+from switchboard.core.datadir import secret_keys_in
 
 # Lets annotations such as ModelAdmin[User] be evaluated.
 django_stubs_ext.monkeypatch()
@@ -23,7 +24,20 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 DATA_DIR = Path(env.str("SWITCHBOARD_DATA_DIR", "") or platformdirs.user_data_dir("switchboard"))
 DATA_DIR = DATA_DIR.expanduser().resolve()
-SECRET_KEY = secret_key_in(DATA_DIR)
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+_given_keys = env.str("SWITCHBOARD_SECRET_KEY", "").replace(",", " ").split()
+if any(len(key) < 50 for key in _given_keys):
+    raise ImproperlyConfigured("SWITCHBOARD_SECRET_KEY needs 50 characters. Try: openssl rand -base64 48")
+IS_SECRET_KEY_GIVEN = bool(_given_keys)
+SECRET_KEY, *SECRET_KEY_FALLBACKS = _given_keys or secret_keys_in(DATA_DIR)
+# Each holds what `core.secrets.encrypt` made, by itself or within JSON.
+ENCRYPTED_COLUMNS = [
+    ("chat.ProviderKey", "encrypted"),
+    ("extensions.Extension", "secrets"),
+    ("extensions.Preference", "secrets"),
+    ("extensions.OAuthRecord", "value"),
+]
+METRICS_TOKEN = env.str("SWITCHBOARD_METRICS_TOKEN", "").strip()
 
 PROVIDER_TIMEOUT = env.float("SWITCHBOARD_PROVIDER_TIMEOUT", 300.0)
 CLAUDE_CODE_PROCESSES = max(1, env.int("SWITCHBOARD_CLAUDE_CODE_PROCESSES", 4))
@@ -146,16 +160,16 @@ REDIS_URL = env.str("REDIS_URL", "")
 CHANNEL_LAYERS: dict[str, dict[str, Any]] = {"default": {"BACKEND": "switchboard.core.layer.LocalLayer"}}
 if REDIS_URL:
     # Redis's channels ignore its database numbers, so installations that share it need names of their own.
-    _prefix = f"switchboard:{urlsplit(REDIS_URL).path.strip('/') or 0}:{Path(_database['NAME']).name}:"
+    REDIS_PREFIX = f"switchboard:{urlsplit(REDIS_URL).path.strip('/') or 0}:{Path(_database['NAME']).name}:"
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "switchboard.core.relay.RelayLayer",
-        "CONFIG": {"url": REDIS_URL, "prefix": _prefix},
+        "CONFIG": {"url": REDIS_URL, "prefix": REDIS_PREFIX},
     }
     CACHES = {
         "default": {
             "BACKEND": "django.core.cache.backends.redis.RedisCache",
             "LOCATION": REDIS_URL,
-            "KEY_PREFIX": _prefix,
+            "KEY_PREFIX": REDIS_PREFIX,
         }
     }
 else:
@@ -169,10 +183,28 @@ STATIC_BUILD_DIR = ASSETS_DIR / "static" / "dist"
 STATICFILES_DIRS = [STATIC_BUILD_DIR]
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
-STORAGES = {
+STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "chat.files.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "switchboard.core.assets.BuiltAssets"},
 }
+if S3_URL := env.str("SWITCHBOARD_S3_URL", "").strip():
+    _bucket = urlsplit(S3_URL)
+    _name, _, _folder = _bucket.path.strip("/").partition("/")
+    if _bucket.scheme not in ("http", "https") or not _name:
+        raise ImproperlyConfigured("SWITCHBOARD_S3_URL must look like https://s3.example.org/BUCKET")
+    if not find_spec("storages"):
+        raise ImproperlyConfigured(
+            "SWITCHBOARD_S3_URL needs the s3 extra: pip install 'chat-switchboard[s3]'"
+        )
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "endpoint_url": f"{_bucket.scheme}://{_bucket.netloc}",
+            "bucket_name": _name,
+            "location": _folder,
+            "max_memory_size": 1 << 20,
+        },
+    }
 SERVESTATIC_USE_FINDERS = True
 
 # Sign-in
@@ -237,11 +269,16 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
+if (_log_format := env.str("SWITCHBOARD_LOG_FORMAT", "").lower() or "plain") not in ("plain", "json"):
+    raise ImproperlyConfigured("SWITCHBOARD_LOG_FORMAT must be plain or json.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "switchboard.core.logs.JsonFormatter"},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
@@ -249,6 +286,7 @@ LOGGING = {
         # Each would log an outage with every attempt. The bus and the executor say it in one line.
         "channels_redis": {"level": "CRITICAL"},
         "psycopg": {"level": "ERROR"},
+        "chat.usage": {"level": "INFO" if _log_format == "json" else "WARNING"},
         "extensions.log": {"level": "INFO"},
     },
 }

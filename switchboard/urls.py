@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from extensions.runtimes.browser.frame import frame, visible_frame
 from extensions.runtimes.mcp.frame import frame as app_frame
 from switchboard import views
+from switchboard.operations import monitoring
 
 api: list[URLPattern | URLResolver] = [
     path("", include("switchboard.accounts.api")),
@@ -43,6 +44,8 @@ urlpatterns = [
     path("", include("extensions.runtimes.mcp.sign_in")),
     path("frame", visible_frame, name="frame"),
     path("healthz", views.healthz),
+    path("readyz", monitoring.readyz),
+    path("metrics", monitoring.scrape),
     path("", include("switchboard.accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", include(api)),

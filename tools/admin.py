@@ -1,13 +1,11 @@
-from typing import Any
-
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest, PermissionDenied
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import URLPattern, path
 
 from switchboard.core import spreadsheet
+from switchboard.core.singletons import SingleRowAdmin
 from tools.models import AuditPolicy, Call, Rule
 
 COLUMNS = [
@@ -89,13 +87,4 @@ class RuleAdmin(admin.ModelAdmin[Rule]):
     list_display = ["__str__", "effect"]
 
 
-@admin.register(AuditPolicy)
-class AuditPolicyAdmin(admin.ModelAdmin[AuditPolicy]):
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return redirect("admin:tools_auditpolicy_change", AuditPolicy.objects.get_or_create(pk=1)[0].pk)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: AuditPolicy | None = None) -> bool:
-        return False
+admin.site.register(AuditPolicy, SingleRowAdmin)

@@ -1,1 +1,1 @@
-from chat.admin import budgets, models, providers  # noqa: F401
+from chat.admin import budgets, models, providers, retention  # noqa: F401

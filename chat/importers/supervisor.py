@@ -6,10 +6,10 @@ import time
 from datetime import timedelta
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from chat.importers import pieces
 from chat.models import Import
 from switchboard.core import bus, children, db
 
@@ -47,7 +47,8 @@ async def beat() -> None:
             await bus.publish(bus.user_topic(user_id), bus.event("chat.conversation.imported", {}))
         if await db.read(_abandoned().exists):
             await db.write(lambda: _abandoned().delete())
-        await db.read(_remove_stray_uploads)
+        # Not awaited: the storage may be far away, and the beat has leases to renew.
+        db.read(_remove_stray_uploads)
 
 
 def _users_of_ended() -> set[UUID]:
@@ -63,7 +64,7 @@ def _abandoned() -> QuerySet[Import]:
 
 def _remove_stray_uploads() -> None:
     """Such as a piece that arrived just as its import was cancelled."""
-    if paths := list((settings.DATA_DIR / "imports").glob("*")):
-        ended = [Import.Status.DONE, Import.Status.FAILED]
-        for path in set(paths) - {job.path for job in Import.objects.exclude(status__in=ended).only("pk")}:
-            path.unlink(missing_ok=True)
+    if stored := pieces.stored_imports():
+        unfinished = Import.objects.exclude(status__in=[Import.Status.DONE, Import.Status.FAILED])
+        for import_id in stored - set(map(str, unfinished.values_list("pk", flat=True))):
+            pieces.discard(import_id)

@@ -1,6 +1,5 @@
 """Takes an export a piece at a time, so that no request is large and a lost one can be sent again."""
 
-import os
 import shutil
 from uuid import UUID
 
@@ -9,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from chat.importers import pieces
 from chat.models import Import
 from switchboard.accounts.models import User
 from switchboard.core import db
@@ -17,8 +17,8 @@ from switchboard.core.errors import Conflict, Invalid, NotFound, TooLarge
 MAX_BYTES = 10 << 30
 MAX_UNFINISHED = 100
 REPORTS_KEPT = 20
-# The disk keeps room for what the export unpacks to, and for everyone's chats.
-DISK_FACTOR, DISK_RESERVE_BYTES = 2, 200 << 20
+# The disk keeps room for the pieces, their whole and what it unpacks to, and for everyone's chats.
+DISK_FACTOR, DISK_RESERVE_BYTES = 3, 200 << 20
 
 
 def import_for(user_id: UUID, import_id: UUID) -> Import:
@@ -61,10 +61,7 @@ def receive(job: Import, offset: int, piece: bytes) -> Import:
             % {"received": job.received, "size": job.size}
         )
     if job.status == Import.Status.UPLOADING and end > job.received:
-        job.path.parent.mkdir(mode=0o700, exist_ok=True)
-        with open(os.open(job.path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:  # noqa: PTH123
-            file.seek(offset)
-            file.write(piece)
+        pieces.store(job.pk, offset, piece)
         status = Import.Status.WAITING if end == job.size else Import.Status.UPLOADING
         behind = Import.objects.filter(pk=job.pk, received__lt=end)
         db.write_and_wait(behind.update, received=end, status=status, updated_at=timezone.now())

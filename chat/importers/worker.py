@@ -5,17 +5,17 @@ import time
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 
-from django.conf import settings
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from chat.importers import pieces
 from chat.importers.errors import Unreadable
 from chat.importers.report import Report
 from chat.importers.run import import_export
 from chat.importers.supervisor import due
 from chat.models import Import
-from switchboard.core import datadir
 from switchboard.core.errors import SwitchboardError
+from switchboard.core.locks import alone
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class Cancelled(Exception):
 
 def only_importer() -> AbstractContextManager[None]:
     """One import at a time bounds their memory, and keeps two from adding the same chat."""
-    return datadir.locked(settings.DATA_DIR / "import.lock")
+    return alone("import")
 
 
 def run_due() -> None:
@@ -38,7 +38,7 @@ def run_due() -> None:
         while job := due().select_related("user").order_by("created_at").first():
             with translation.override(job.language or None):
                 _run(job)
-            job.path.unlink(missing_ok=True)
+            pieces.discard(job.pk)
 
 
 def _run(job: Import) -> None:
@@ -60,7 +60,8 @@ def _run(job: Import) -> None:
             report = Report(**job.report)
             raise Unreadable(_("The import was cut off again and again. The server may be short of memory."))
         save(status=Import.Status.RUNNING, attempts=job.attempts + 1)
-        import_export(job.user, job.path, job.name, report, on_progress)
+        with pieces.assembled(job.pk, job.size) as path:
+            import_export(job.user, path, job.name, report, on_progress)
     except Cancelled:
         pass
     except SwitchboardError as error:

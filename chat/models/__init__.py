@@ -7,6 +7,7 @@ from chat.models.keys import KeyState, ProviderKey, Setback
 from chat.models.messages import Message, Role, Status
 from chat.models.personas import Persona
 from chat.models.providers import Fallback, Provider, ProviderModel
+from chat.models.retention import Retention
 from chat.models.search import SearchChange, SearchEntry, SearchVolume
 from chat.models.shares import Share, SharePage
 from chat.models.titles import TitlePolicy
@@ -28,6 +29,7 @@ __all__ = [
     "Provider",
     "ProviderKey",
     "ProviderModel",
+    "Retention",
     "Role",
     "SearchChange",
     "SearchEntry",

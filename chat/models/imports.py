@@ -1,11 +1,7 @@
 import uuid
-from pathlib import Path
-from typing import Any
 
 from django.conf import settings
-from django.db import models, transaction
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
+from django.db import models
 from django.utils import timezone
 
 
@@ -36,13 +32,3 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         return str(self.id)
-
-    @property
-    def path(self) -> Path:
-        return Path(settings.DATA_DIR, "imports", str(self.pk))
-
-
-@receiver(post_delete, sender=Import)
-def _delete_upload_with_its_import(instance: Import, **_: Any) -> None:
-    path = instance.path
-    transaction.on_commit(lambda: path.unlink(missing_ok=True), robust=True)

@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from chat.providers import errors, keys, kinds
 from chat.providers.errors import ProviderError, Remedy
 from chat.providers.upstream import Model, Upstream
+from switchboard.core import metrics
 from switchboard.core.errors import SwitchboardError
 
 # A false piece, such as an empty batch, is not output.
@@ -90,6 +91,7 @@ class Failover(Generic[Piece]):
     async def _remedy(self, model: Model, error: SwitchboardError, started: float) -> Remedy:
         if self._has_output:
             raise error
+        metrics.attempts_failed.labels(model.id, error.code).inc()
         is_asked = model.id == self._chain[0].id
         remedy = error.remedy if isinstance(error, ProviderError) else Remedy.NONE
         if remedy == Remedy.NONE and is_asked:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import F, Max
 from django.db.models.functions import Length
 
@@ -43,6 +44,15 @@ def note_messages_of(conversation_id: UUID) -> None:
     """For a temporary chat that is kept after all, whose messages were passed over."""
     messages = Message.objects.filter(conversation=conversation_id).values_list("pk", flat=True)
     SearchChange.objects.bulk_create(SearchChange(source_id=pk) for pk in messages)
+
+
+def note_everything() -> None:
+    """For rows that came without their triggers, as from a backup."""
+    with connection.cursor() as cursor:
+        for table, order in (("chat_conversation", "updated_at"), ("chat_message", "created_at")):
+            cursor.execute(
+                f"INSERT INTO chat_searchchange (source_id) SELECT id FROM {table} ORDER BY {order}"
+            )
 
 
 def index_batch(*, newest_first: bool = False) -> bool:

@@ -9,12 +9,13 @@ from django.utils import timezone
 from chat.turn import answers
 from chat.turn.events import announce_state
 from chat.turn.runner import Turn
-from switchboard.core import bus, db
+from switchboard.core import bus, db, metrics
 from switchboard.core.background import spawn
 
 STOPS_TOPIC = "stops"
 
 _turns: dict[Turn, asyncio.Task[None]] = {}
+metrics.turns.set_function(lambda: len(_turns))
 
 
 def start(turn: Turn) -> None:

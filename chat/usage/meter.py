@@ -1,6 +1,8 @@
 """Meters one request: room in its budgets before the provider is called, and a record afterwards."""
 
 import asyncio
+import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,8 +19,11 @@ from chat.usage import budgets
 from chat.usage.budgets import Full, Reservation
 from chat.usage.errors import BudgetBusy, Unpriced
 from switchboard.accounts.auth import Caller
-from switchboard.core import config, db
+from switchboard.core import config, db, metrics
 from switchboard.core.background import spawn
+from switchboard.core.errors import SwitchboardError
+
+logger = logging.getLogger(__name__)
 
 # Held for an answer whose length neither the request nor the model's listing bounds.
 LONGEST_ANSWER_TOKENS = 32_000
@@ -34,8 +39,11 @@ _wakers: set[asyncio.Event] = set()
 
 
 class Meter:
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+    """Use it in `with`."""
+
+    def __init__(self, caller: Caller, model_id: str) -> None:
+        self._caller, self._asked = caller, model_id
+        self._began = time.monotonic()
         self.usage = Usage()
         self.output_bytes = 0
         # The provider may be charging for the latest attempt, as it would not for one that it refused.
@@ -60,7 +68,14 @@ class Meter:
             self._model = model
         self.is_running = True
 
-    def close(self) -> None:
+    def note_output(self, size: int) -> None:
+        if size and not self.output_bytes and self._model:
+            metrics.first_output.labels(self._model.id).observe(time.monotonic() - self._began)
+        self.output_bytes += size
+
+    def __enter__(self) -> None: ...
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         usage, record = self.usage, None
         if self._model:
             if self._price and usage.cost is None:
@@ -70,6 +85,23 @@ class Meter:
             spawn(_settle(self._reserving, record))
         elif record:
             db.write(record.save)
+        self._report(record or UsageRecord(model=self._asked), _outcome_of(error))
+
+    def _report(self, record: UsageRecord, outcome: str) -> None:
+        metrics.requests.labels(record.model, outcome).inc()
+        metrics.tokens.labels(record.model, "input").inc(record.input_tokens or 0)
+        metrics.tokens.labels(record.model, "output").inc(record.output_tokens or 0)
+        metrics.cost.labels(record.model).inc(float(record.cost or 0))
+        if logger.isEnabledFor(logging.INFO):
+            fields = {
+                name: getattr(record, name) for name in ("model", "input_tokens", "output_tokens", "cost")
+            }
+            who = {"user": self._caller.user_id, "token": self._caller.token_id}
+            seconds = round(time.monotonic() - self._began, 3)
+            logger.info(
+                "A model was asked.",
+                extra={"fields": {**who, **fields, "outcome": outcome, "seconds": seconds}},
+            )
 
     def _counted(self) -> Usage:
         usage = self.usage
@@ -129,6 +161,14 @@ class Meter:
                             await _some_room()
         except TimeoutError:
             raise BudgetBusy from None
+
+
+def _outcome_of(error: BaseException | None) -> str:
+    if isinstance(error, SwitchboardError):
+        return error.code
+    return (
+        "complete" if error is None else SwitchboardError.code if isinstance(error, Exception) else "stopped"
+    )
 
 
 async def beat() -> None:

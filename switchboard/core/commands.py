@@ -1,16 +1,11 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from switchboard.core.datadir import locked
 from switchboard.core.errors import SwitchboardError
-
-ADVISORY_LOCK = int.from_bytes(b"swboard")
+from switchboard.core.locks import alone
 
 
 class Command(BaseCommand):
@@ -28,27 +23,18 @@ class Command(BaseCommand):
             raise CommandError(error.message) from None
 
 
-@contextmanager
-def alone() -> Iterator[None]:
-    """Keep out other commands that prepare this database, on any host."""
-    with locked(settings.DATA_DIR / "migrate.lock"):
-        if connection.vendor != "postgresql":
-            yield
-            return
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
-            try:
-                yield
-            finally:
-                cursor.execute("SELECT pg_advisory_unlock(%s)", [ADVISORY_LOCK])
-
-
-def _migrate() -> None:
+def connect() -> None:
     try:
         connection.ensure_connection()
     except OperationalError as error:
         raise CommandError(f"The database cannot be opened: {error}") from None
-    with alone():
+
+
+def _migrate() -> None:
+    connect()
+    with alone("migrate"):
         executor = MigrationExecutor(connection)
+        if later := executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
+            raise CommandError(f"This database is from a later release, which has {'.'.join(min(later))}.")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,15 +28,27 @@ def claim(path: Path) -> bool:
     return True
 
 
-def secret_key_in(folder: Path) -> str:
-    """Create the folder and its key on first use, readable by their owner alone."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+def new_secret_key() -> str:
+    return secrets.token_urlsafe(48)
+
+
+def secret_keys_in(folder: Path) -> list[str]:
+    """Made on first use. The first is the one in use; any others are left by a rotation that was cut off."""
     path = folder / "secret_key"
-    path.touch(mode=0o600)
-    with locked(path), path.open("r+") as file:
-        if not (key := file.read().strip()):
-            key = secrets.token_urlsafe(48)
-            file.write(key)
-            file.flush()
-            os.fsync(file.fileno())
-        return key
+    if not (path.exists() and path.read_text().split()):
+        with locked(folder / "secret_key.lock"):
+            if not (path.exists() and path.read_text().split()):
+                write_secret_keys(folder, [new_secret_key()])
+    return path.read_text().split()
+
+
+def write_secret_keys(folder: Path, keys: list[str]) -> None:
+    """Readable by their owner alone, and on the disk before anything is encrypted with them."""
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+        draft.write("\n".join(keys))
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(folder / "secret_key")
+    directory = os.open(folder, os.O_RDONLY)
+    os.fsync(directory)
+    os.close(directory)

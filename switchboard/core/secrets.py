@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 from urllib.parse import quote
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from switchboard.core.errors import SwitchboardError
@@ -23,9 +24,15 @@ class UnreadableSecret(SwitchboardError):
     )
 
 
+def cipher_for(*keys: str) -> MultiFernet:
+    """It encrypts with the first of these secret keys, and decrypts with any."""
+    digests = (salted_hmac("secrets", "", key, algorithm="sha256").digest() for key in keys)
+    return MultiFernet(Fernet(base64.urlsafe_b64encode(digest)) for digest in digests)
+
+
 @cache
-def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(salted_hmac("secrets", "", algorithm="sha256").digest()))
+def _cipher() -> MultiFernet:
+    return cipher_for(settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
 
 
 def encrypt(secret: str) -> str:

@@ -1,12 +1,13 @@
 """What a serving process does besides answering requests."""
 
+import asyncio
 import threading
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.utils import timezone
 
-from chat import temporary, trash
+from chat import retention, temporary, trash
 from chat.files import sweeping
 from chat.importers import supervisor as imports
 from chat.providers import accounts, catalog, keys
@@ -17,6 +18,7 @@ from extensions.runtimes import base as runtimes
 from switchboard import consumers
 from switchboard.core import config
 from switchboard.core.background import Duty, keep_beating, spawn
+from switchboard.operations import monitoring
 from tools import offers
 
 SHUTDOWN_SECONDS = 5
@@ -31,7 +33,7 @@ def clear_up_after_last_process() -> None:
 
 async def wind_down() -> None:
     await live.interrupt_all(SHUTDOWN_SECONDS)
-    await runtimes.stop()
+    await asyncio.gather(runtimes.stop(), monitoring.leave())
 
 
 def start(others: Sequence[Duty]) -> None:
@@ -48,6 +50,8 @@ def start(others: Sequence[Duty]) -> None:
             meter.beat,
             offers.beat,
             runtimes.beat,
+            retention.beat,
+            monitoring.beat,
             *others,
         )
     )

@@ -128,6 +128,18 @@ class Supervisor:
         self._is_judged.set()
 
 
+async def try_out(release: Release) -> str:
+    """Start a sidecar by itself, ask after its health, and end it. Return what is wrong, if anything."""
+    secret = signing_secret(release.extension_id, release.manifest.entry)
+    deadline = time.monotonic() + START_WITHDRAWN_AFTER
+    async with running(release.manifest, release.pk, secret) as instance:
+        while isinstance(problem := await _problem_of(instance), Unreachable) and instance.process:
+            if instance.ending.done() or time.monotonic() > deadline:
+                break
+            await asyncio.sleep(STARTING_INTERVAL)
+        return Mask(secret).over(instance.ending.result() if instance.ending.done() else str(problem or ""))
+
+
 async def _problem_of(instance: Instance) -> ExtensionFault | None:
     try:
         async with asyncio.timeout(HEALTH_TIMEOUT):

@@ -1,6 +1,7 @@
 import socket
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -12,8 +13,9 @@ from django.db import connection
 from extensions.authoring.watch import Watcher
 from extensions.governance import seed_bundled
 from switchboard.accounts.setup import setup_path
-from switchboard.core import commands, datadir
+from switchboard.core import commands, datadir, peers
 from switchboard.core.background import Duty
+from switchboard.core.locks import alone
 from switchboard.workers import inheritance, supervise
 
 BACKLOG = 2048
@@ -47,7 +49,8 @@ class Command(commands.Command):
                 f"Switchboard is already running on the data in {settings.DATA_DIR}. "
                 "Stop it, choose another SWITCHBOARD_DATA_DIR, or give both a REDIS_URL."
             )
-        with commands.alone():
+        _check_peers()
+        with alone("migrate"):
             seed_bundled()
         greet = partial(self._greet, host, listener.getsockname()[1], setup_path())
         if workers == 1:
@@ -82,6 +85,16 @@ def _check(port: int, workers: int, watch: list[Path]) -> None:
     }
     if workers > 1 and (lacking := [need for need, is_met in needs.items() if not is_met]):
         raise CommandError(f"Several workers need {'; and '.join(lacking)}.")
+
+
+def _check_peers() -> None:
+    # The server starts without Redis too.
+    with suppress(OSError):
+        if strangers := peers.with_another_key():
+            raise CommandError(
+                f"{strangers[0]} serves this database with another secret key, so neither could read what the "
+                "other stores. Set SWITCHBOARD_SECRET_KEY to the same value on every host."
+            )
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -178,11 +178,11 @@ def test_an_upload_in_pieces_is_its_users_alone(server, user, stranger):
     assert ok(user.get(f"conversations/{chat_named(user, 'Café 東京')}"))["created_at"].startswith(
         "2024-01-01"
     )
-    eventually(lambda: not (server.data_dir / "imports" / job["id"]).exists())
+    eventually(lambda: not list(server.data_dir.rglob(f"{job['id']}*")))
     cancelled = ok(user.post("imports", json={"name": "other.zip", "size": 2}))
     ok(user.put(f"imports/{cancelled['id']}/content", content=b"P"))
     ok(user.delete(f"imports/{cancelled['id']}"))
-    assert not (server.data_dir / "imports" / cancelled["id"]).exists()
+    assert not list(server.data_dir.rglob(f"{cancelled['id']}*"))
     assert [str(each.pk) for each in Import.objects.filter(user=user.id)] == [job["id"]]
 
 

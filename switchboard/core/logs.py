@@ -1,0 +1,27 @@
+import logging
+import traceback
+from datetime import UTC, datetime
+
+import orjson
+
+
+class JsonFormatter(logging.Formatter):
+    """One object a line. Of an exception it gives the type and the place, since its words may quote a user."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname,
+            "logger": record.name,
+            "pid": record.process,
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            frames = traceback.extract_tb(error.__traceback__)
+            line["exception"] = type(error).__qualname__
+            line["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+            if record.name.partition(".")[0] not in ("switchboard", "chat", "extensions", "tools"):
+                # A library's own sentence may repeat the exception's.
+                line["message"] = "An exception was not handled."
+        return orjson.dumps(line, str).decode()

@@ -1,0 +1,29 @@
+"""Keeps a copy of a SQLite database from before each upgrade."""
+
+import sqlite3
+from contextlib import closing
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
+
+COPIES_KEPT = 3
+
+
+def copy_before_migrating(plan: list[Any] | None = None, **_: Any) -> None:
+    if connection.vendor != "sqlite" or not plan or not MigrationRecorder(connection).applied_migrations():
+        return
+    folder = settings.DATA_DIR / "before-upgrades"
+    folder.mkdir(exist_ok=True)
+    # An upgrade that fails is tried again and again, and must not push out the copy from before the first try.
+    step, _ = plan[0]
+    if any(folder.glob(f"*-{step}.sqlite3")):
+        return
+    draft = folder / "unfinished"
+    with closing(sqlite3.connect(draft)) as copy:
+        connection.connection.backup(copy)
+    draft.replace(folder / f"{timezone.now():%Y%m%dT%H%M%S}-{step}.sqlite3")
+    for old in sorted(folder.glob("*.sqlite3"))[:-COPIES_KEPT]:
+        old.unlink()

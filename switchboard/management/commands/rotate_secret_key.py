@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.core.management import CommandError
+
+from switchboard.core import commands
+from switchboard.operations.rotation import rotate
+
+
+class Command(commands.Command):
+    help = "Replaces the secret key, and encrypts every stored secret anew. Stop the server first."
+
+    def handle(self, **_: Any) -> None:
+        try:
+            count = rotate()
+        except OSError as error:
+            raise CommandError(error) from None
+        self.stdout.write(f"{count} secrets are now under the new key, and everyone is signed out.")
+        self.stdout.write("A sidecar that runs at a URL needs its new signing secret, from its admin page.")
