@@ -78,9 +78,9 @@ class AppSection(Section):
 class Approval(Section):
     """What the prompt says before a call. It shows the exact arguments too."""
 
-    question: str = Field("", max_length=300)
+    question: str = Field(default="", max_length=300)
     """In plain words, with `{name}` for an argument, as in "Drain the node {node}?"."""
-    warnings: dict[str, Annotated[str, Field(max_length=300)]] = Field({}, max_length=20)
+    warnings: dict[str, Annotated[str, Field(max_length=300)]] = Field(default={}, max_length=20)
     """By argument. Each is shown if that argument is given, and is not false."""
     always: bool = False
     """Every call asks, and the user cannot allow it for a chat or for good."""
