@@ -65,9 +65,11 @@ def new_server(tmp_path):
     """Starts a server with empty data, for a test that needs its own settings or will kill it."""
     servers = []
 
-    def start(**options):
-        servers.append(Server(tmp_path / f"server-{len(servers)}", **(new_database() | options)))
-        return servers[-1].start()
+    def start(is_empty=False, **options):
+        """One that `is_empty` has not even tables, and is left for the test to start."""
+        options = new_database(is_empty=is_empty) | options
+        servers.append(Server(tmp_path / f"server-{len(servers)}", is_empty=is_empty, **options))
+        return servers[-1] if is_empty else servers[-1].start()
 
     yield start
     for each in servers:

@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SQLITE = "switchboard.sqlite3"
 
 
-def new_database(postgres=None):
+def new_database(postgres=None, is_empty=False):
     """The environment that selects it."""
     if not (postgres := postgres or os.environ.get("TEST_POSTGRES_URL")):
         return {}
@@ -30,7 +30,7 @@ def new_database(postgres=None):
             connection.execute(f"CREATE DATABASE {template}")
             with tempfile.TemporaryDirectory() as folder:
                 _migrate(folder, f"{postgres}/{template}")
-        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {'template1' if is_empty else template}")
     return {"DATABASE_URL": f"{postgres}/{name}"}
 
 

@@ -30,7 +30,7 @@ def free_port():
 
 
 class Server:
-    def __init__(self, folder, *, program=CHECKOUT, port=0, arguments=(), **environment):
+    def __init__(self, folder, *, program=CHECKOUT, port=0, arguments=(), is_empty=False, **environment):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = self.folder / "data"
@@ -46,7 +46,7 @@ class Server:
         is_ordinary = (
             program == CHECKOUT and not {"DATABASE_URL", "SWITCHBOARD_DATA_DIR"} & environment.keys()
         )
-        if is_ordinary and not (self.data_dir / SQLITE).exists():
+        if is_ordinary and not is_empty and not (self.data_dir / SQLITE).exists():
             copy_sqlite_into(self.data_dir)
         self._log = self.folder / "server.log"
 
