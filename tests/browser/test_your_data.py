@@ -27,7 +27,6 @@ def test_moving_in_taking_everything_out_and_leaving(tab, user, tmp_path):
     )
     page.reload()
     page.unroute_all(behavior="ignoreErrors")
-    tab.open_settings("Your data")
     expect(rows.first).to_contain_text("The upload is paused")
     chooser.set_input_files([padded, export])
 
