@@ -159,7 +159,7 @@ class TestSlashCommands:
         expect(shown(tab, "Deleted /french.")).to_be_visible()
         assert ok(user.get("extensions/slash-commands/storage"))["values"] == {}
         elsewhere.composer.fill("/f")
-        expect(options(elsewhere)).to_contain_text(["/fork", "/forget"])
+        expect(options(elsewhere)).to_contain_text(["/forget", "/fork"])
         expect(options(elsewhere)).to_have_count(2)
 
 
