@@ -82,6 +82,7 @@ def test_long_blocks_stream_to_the_same_page_as_a_fresh_load(tab, model):
     assert tab.text.inner_html() == other.text.inner_html()
 
 
+@pytest.mark.bundled
 def test_code_is_numbered_and_folds_and_a_table_copies_as_text(tab, model):
     gates = Gate(), Gate()
     rows = "| =1+1 | -2 |\n" + "| a | long words |\n" * 40

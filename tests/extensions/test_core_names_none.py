@@ -17,7 +17,9 @@ def names(line, extension_id):
     name = re.escape(extension_id)
     in_path = re.search(rf"\b(extensions|bundled|m)[/.]{name}(?![\w.-])", line)
     quoted = re.search(rf"""["'`]{name}["'`/]""", line)
-    return bool(in_path or (quoted and re.search(r"(?i)extension|slug|bundled|manifest|\bid\b|mode\b", line)))
+    return bool(
+        in_path or (quoted and re.search(r"(?i)extension|slug|bundled|manifest|\bid [=!]=|mode\b", line))
+    )
 
 
 @pytest.mark.parametrize(
@@ -28,6 +30,7 @@ def names(line, extension_id):
         ('setMode("editor/editor")', True),
         ("fetch(`/api/v1/extensions/editor/storage`)", True),
         ('<form method="post" class="editor">', False),
+        ('Preset(id="editor")', False),
     ],
 )
 def test_what_counts_as_naming(line, is_named):

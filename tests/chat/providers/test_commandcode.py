@@ -293,6 +293,7 @@ def test_the_machines_key_is_imported_only_on_request(server, vendor, tmp_path):
     assert (f"{vendor.name}/{GO}" in done.stdout, "reported to ban" in done.stderr) == (True, True)
 
 
+@pytest.mark.bundled
 def test_web_search_goes_through_the_pool(admin, user, stranger, model, vendor):
     connect(admin, vendor, both=True, sole_user=user.username)
     vendor.first.refusal = (429, {"error": {"message": "Later"}})
