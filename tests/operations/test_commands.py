@@ -13,7 +13,7 @@ from tests.support.accounts import Accounts
 from tests.support.client import Client, ok
 from tests.support.packages import write_package
 
-SECRET = {"type": "string", "secret": True}
+SECRET = {"type": "secret"}
 
 
 @pytest.fixture
@@ -52,8 +52,8 @@ def test_rotating_the_secret_key_keeps_every_secret(furnished, tmp_path):
     server, user = furnished
     settings = {"mine": SECRET, "ours": {**SECRET, "scope": "admin"}}
     server.run("install_extension", write_package(tmp_path, id="notes", settings=settings))
+    ok(user.put("admin/extensions/notes", json={"is_for_everyone": True, "settings": {"ours": "two"}}))
     ok(user.post("extensions/notes/settings", json={"settings": {"mine": "one"}}))
-    ok(user.put("admin/extensions/notes", json={"settings": {"ours": "two"}}))
     assert "Stop every server first" in server.run("rotate_secret_key", check=False).stderr
 
     def encrypted(name):
