@@ -154,6 +154,8 @@ async def keep_indexing() -> None:
             beats_put_off = beats_put_off + 1 if is_rush else 0
             if not 0 < beats_put_off <= MOST_BEATS_PUT_OFF:
                 await _index_for(seconds=BEAT_SECONDS * 3)
+        except db.DatabaseDown:
+            continue
         except Exception:
             logger.exception("Indexing for search failed, and will be tried again")
 

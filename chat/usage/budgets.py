@@ -83,7 +83,8 @@ def settle(reservation: Reservation, record: UsageRecord | None) -> None:
     """Put what was really used in place of the estimate. Without a record, nothing was."""
     used = Usage(record.input_tokens, record.output_tokens, record.cost) if record else Usage()
     tallies = Tally.objects.filter(pk__in=reservation.tally_ids).select_related("budget").order_by("budget")
-    for tally in tallies.select_for_update(of=["self"]):
+    # Its holds are gone if this has been done before.
+    for tally in tallies.filter(holds__request=reservation.request).select_for_update(of=["self"]):
         unit = tally.budget.unit
         change = amount_of(used, unit) - amount_of(reservation.charged, unit)
         Tally.objects.filter(pk=tally.pk).update(spent=tally.spent + change)

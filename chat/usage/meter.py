@@ -84,7 +84,7 @@ class Meter:
         if self._reserving:
             spawn(_settle(self._reserving, record))
         elif record:
-            db.write(record.save)
+            spawn(db.write_surely(record.save))
         self._report(record or UsageRecord(model=self._asked), _outcome_of(error))
 
     def _report(self, record: UsageRecord, outcome: str) -> None:
@@ -193,7 +193,7 @@ async def _settle(reserving: asyncio.Future[Reservation | Full], record: UsageRe
     if reserving.exception() or isinstance(reservation := reserving.result(), Full):
         return
     try:
-        await db.write(budgets.settle, reservation, record)
+        await db.write_surely(budgets.settle, reservation, record)
     finally:
         _holding.discard(reservation.request)
         for waker in _wakers:

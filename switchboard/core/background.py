@@ -25,6 +25,12 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
+def log_unless_outage(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """For what nobody awaited. An outage has been logged once already, where it was met."""
+    if not isinstance(context.get("exception"), Unavailable):
+        loop.default_exception_handler(context)
+
+
 async def keep_beating(*duties: Duty) -> None:
     """Do each duty once a second, for as long as the process lives."""
     while True:

@@ -48,6 +48,14 @@ def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asynci
     return asyncio.wrap_future(_queue(partial(function, *args, **kwargs)))
 
 
+async def write_surely(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """`write`, outlasting an outage. A commit whose receipt was lost is made again, so that must do no harm."""
+    while True:
+        with suppress(DatabaseDown):
+            return await write(function, *args, **kwargs)
+        await asyncio.sleep(1)
+
+
 def write_and_wait(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """`write`, for a busy view. Writing from its own thread, it could poll SQLite's lock for a second.
 
@@ -72,7 +80,8 @@ def has_lost_connection(error: Exception) -> bool:
     """If so, this thread is left ready to make a new one."""
     if not isinstance(error, InterfaceError | OperationalError) or connection.vendor == "sqlite":
         return False
-    if connection.connection and not connection.connection.closed:
+    # PostgreSQL gives a code for whatever it refuses. These say that it is going, or has not yet come.
+    if not (getattr(error.__cause__, "sqlstate", None) or "08").startswith(("08", "57P")):
         return False
     connection.close()
     # The pool would find its other connections dead one by one, with a longer pause after each.

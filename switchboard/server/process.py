@@ -21,7 +21,7 @@ from extensions.runtimes.sidecar import home
 from switchboard import consumers
 from switchboard.asgi import application
 from switchboard.core import bus, lifetime, uploads
-from switchboard.core.background import Duty, spawn
+from switchboard.core.background import Duty, log_unless_outage, spawn
 from switchboard.server import bounds, duties
 
 # A piece of a response that is this large is part of a download, and waits for its reader.
@@ -104,6 +104,7 @@ class Server(server.Server):
         asyncio.get_event_loop().call_soon(spawn, self._open())
 
     async def _open(self) -> None:
+        asyncio.get_running_loop().set_exception_handler(log_unless_outage)
         await bus.connect()
         duties.start([self._beat, *self._other_duties])
         reactor: Any = server.reactor  # type: ignore[attr-defined]
