@@ -37,6 +37,7 @@ OPEN_ROUTES = {
     "POST /api/v1/web-searches": (),
     "GET /v1/models": (),
     "POST /v1/chat/completions": ("chat:complete",),
+    "POST /v1/embeddings": ("chat:complete",),
 }
 # Open to any sidecar's token, because each event is authorised in turn.
 BUS_ROUTES = ("POST /api/v1/events", f"{SOCKET} /ws/events")
@@ -47,7 +48,7 @@ async def admit(scope: Any, path: str) -> None:
     method = scope.get("method", SOCKET)
     if token := _sidecar_token(scope):
         installed = await tokens.holder_of(token)
-        if f"{method} {path}" not in BUS_ROUTES:
+        if f"{method} {path}" not in BUS_ROUTES and not _reads_records_of_dependency(installed, method, path):
             _require_open(installed, method, path)
         scope[TOKEN] = token
         if method != SOCKET:
@@ -64,6 +65,17 @@ def _sidecar_token(scope: Any) -> tokens.Token | None:
             if scheme.lower() == "bearer" and text.strip().startswith(tokens.PREFIX):
                 return tokens.read(text.strip())
     return None
+
+
+def _reads_records_of_dependency(sidecar: registry.Installed, method: str, path: str) -> bool:
+    """The permission must name that dependency, so that the admin who approves it sees whose they are."""
+    routes = [f"GET /api/v1/extensions/{each}/records" for each in sidecar.manifest.dependencies]
+    return any(
+        permissions.route_matches(pattern, method, path)
+        for route in routes
+        for pattern in (route, f"{route}/{{key}}")
+        if f"api:{pattern}" in sidecar.manifest.permissions
+    )
 
 
 def _require_open(running: registry.Installed, method: str, path: str) -> None:

@@ -134,6 +134,11 @@ declare namespace Switchboard {
     /** A button node that saves a file when the user clicks it. */
     download(options: { label: string; name: string; type?: string; text: string }): HTMLElement;
     /**
+     * A button node with which the user chooses files. The server extracts each one's text, as it does an
+     * attachment's, and does not keep the file. The node's `message` events have `DocumentNews` as `data`.
+     */
+    documents(options: { label: string }): HTMLElement;
+    /**
      * A node that holds the page's own form for this extension's user settings, or the named ones, for
      * a set-up screen. Secrets typed there go straight to the server. Each save is a `message` event.
      */
@@ -141,6 +146,13 @@ declare namespace Switchboard {
     /** The same for the admin settings of this extension, or of a dependency. Only an admin gets a form. */
     adminSettings(extension?: string): HTMLElement;
   }
+
+  /** Each file is `reading`, with the share that is uploaded, until it is `read` or has `failed`. */
+  type DocumentNews = { id: number; name: string } & (
+    | { state: "reading"; sent: number }
+    | { state: "read"; text: string; warning: string | null }
+    | { state: "failed"; error: string }
+  );
 
   interface FrameOptions {
     title: string;

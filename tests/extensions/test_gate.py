@@ -34,7 +34,7 @@ def test_every_route_that_has_not_opted_in_is_closed_even_to_an_admins_extension
     greedy = marked(extension(permissions=EVERYTHING + CHAT))
     paths = ok(admin.get("schema", params={"format": "json"}))["paths"]
     routes = {f"{method.upper()} {path}" for path, operations in paths.items() for method in operations}
-    others = {"GET /", "GET /admin/", "POST /logout", "POST /v1/embeddings", "GET /api/v1/me/../tokens"}
+    others = {"GET /", "GET /admin/", "POST /logout", "GET /api/v1/me/../tokens"}
     assert "POST /api/v1/tool-calls/{id}/decision" in routes
 
     for route in (routes | others) - OPEN_ROUTES.keys():

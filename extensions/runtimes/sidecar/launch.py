@@ -10,8 +10,9 @@ from uuid import UUID
 from django.conf import settings
 
 from extensions.manifest import Container
-from extensions.models import ReleaseFile
+from extensions.models import Release, ReleaseFile
 from extensions.runtimes.base import ExtensionFault
+from extensions.runtimes.sidecar import caches
 from extensions.runtimes.sidecar.entry import Command, Image
 from extensions.runtimes.sidecar.process import Plan, scrubbed_environment
 
@@ -39,10 +40,14 @@ def plan_command(command: Command, release_id: UUID, folder: Path, secret: str) 
     files = folder / "files"
     unpack(release_id, files)
     program, *arguments = command.words
+    slug = Release.objects.filter(pk=release_id).values_list("extension__slug", flat=True).first()
+    if slug is None:
+        raise ExtensionFault("It has just been uninstalled.")
     environment = scrubbed_environment() | {
         "HOME": str(folder),
         "TMPDIR": str(folder),
         "PYTHONUNBUFFERED": "1",
+        "SWITCHBOARD_CACHE_DIR": str(caches.folder_of(slug)),
         "SWITCHBOARD_DATA_DIR": str(settings.DATA_DIR),
         "SWITCHBOARD_SOCKET": str(folder / SOCKET),
         "SWITCHBOARD_SIGNING_SECRET": secret,

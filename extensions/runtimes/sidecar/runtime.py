@@ -8,6 +8,7 @@ from extensions.errors import InvalidPackage
 from extensions.package import Package
 from extensions.registry import Installed
 from extensions.runtimes.base import Runtime, Verdict
+from extensions.runtimes.sidecar import caches
 from extensions.runtimes.sidecar.calls import SidecarTool, consult
 from extensions.runtimes.sidecar.entry import Command, Image
 from extensions.runtimes.sidecar.fleet import fleet
@@ -42,6 +43,7 @@ class SidecarRuntime(Runtime):
 
     async def beat(self) -> None:
         fleet.beat()
+        caches.beat()
 
     async def stop(self) -> None:
         await fleet.stop()

@@ -143,7 +143,7 @@ export function check(manifest: Manifest, ask: Ask, args: unknown[]): void {
 }
 
 export function checkEmbed(manifest: Manifest, kind: string): void {
-  if (!["frame", "panel", "download", "settings"].includes(kind))
+  if (!["frame", "panel", "download", "documents", "settings"].includes(kind))
     throw new Error("There is no such node.");
   if (kind === "frame") need(manifest, "dom:frame");
   if (kind === "panel" && manifest.surfaces.length === 0) {

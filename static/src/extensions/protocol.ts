@@ -100,6 +100,7 @@ export class Peer {
 /** A node that the page draws itself, at a place that the extension chooses. */
 export type Embed = { id: number } & (
   | { kind: "frame"; options: Switchboard.FrameOptions }
+  | { kind: "documents"; options: { label: string } }
   | { kind: "download"; options: Parameters<Switchboard.Ui["download"]>[0] }
   | { kind: "settings"; options: { names?: string[]; adminOf?: string } }
   | { kind: "panel"; options?: undefined }

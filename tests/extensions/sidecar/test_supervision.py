@@ -44,7 +44,7 @@ def test_a_command_runs_among_its_files_with_a_scrubbed_environment(user, model,
     assert psutil.Process(about["pid"]).cmdline() == [sys.executable, "main.py", "$HOME; x"]
     assert Path(about["folder"], "main.py").read_text() == PUPPET.read_text()
     ours = {name for name in about["environment"] if name.startswith(("SWITCHBOARD", "DJANGO", "DATABASE"))}
-    assert ours == {"SWITCHBOARD_DATA_DIR", "SWITCHBOARD_SOCKET", "SWITCHBOARD_SIGNING_SECRET"}
+    assert ours == {f"SWITCHBOARD_{name}" for name in ("CACHE_DIR", "DATA_DIR", "SOCKET", "SIGNING_SECRET")}
 
 
 def test_a_crash_is_an_error_and_the_sidecar_comes_back(server, admin, user, model, puppet):

@@ -32,6 +32,7 @@ export class Drawing {
       });
     },
     download: (options) => this.embed({ kind: "download", options }),
+    documents: (options) => this.#heard({ kind: "documents", options }),
     settings: (names) => this.#form({ names }),
     adminSettings: (extension = this.link.manifest.id) => this.#form({ adminOf: extension }),
   };
@@ -56,10 +57,15 @@ export class Drawing {
   }
 
   #form(options: Extract<Embed, { kind: "settings" }>["options"]): HTMLElement {
+    return this.#heard({ kind: "settings", options });
+  }
+
+  /** A node to which the page sends `message` events. */
+  #heard(embed: Omit<Embed, "id">): HTMLElement {
     const id = this.#nextEmbed;
-    const form = this.embed({ kind: "settings", options });
-    this.#frames.set(id, new WeakRef(form));
-    return form;
+    const node = this.embed(embed);
+    this.#frames.set(id, new WeakRef(node));
+    return node;
   }
 
   #place(ask: Ask, region: string, key: string, content: Content | null): HTMLElement | undefined {

@@ -6,6 +6,7 @@ import { AdminSettings } from "../../ui/extensions/AdminSettings";
 import { OwnSettings } from "../../ui/extensions/OwnSettings";
 import { checkEmbed } from "../permissions";
 import type { Embed } from "../protocol";
+import { drawDocumentChooser } from "./documents";
 import { VisibleFrame } from "./frame";
 import type { ExtensionHost } from "./host";
 
@@ -76,6 +77,10 @@ export class Embeds {
       if (embed.kind === "panel") return drawPanel(element);
       if (embed.kind === "settings")
         return this.#drawSettings(element, embed.id, Object(embed.options));
+      if (embed.kind === "documents")
+        return drawDocumentChooser(element, `${Object(embed.options).label}`, (news) =>
+          this.host.peer.notify("framed", embed.id, news),
+        );
       return drawDownload(element, Object(embed.options));
     };
     return element;
