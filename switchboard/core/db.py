@@ -49,7 +49,7 @@ def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asynci
 
 
 async def write_surely(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """`write`, outlasting an outage. A commit whose receipt was lost is made again, so that must do no harm."""
+    """`write`, outlasting an outage. It must be harmless to commit twice, if a receipt is lost."""
     while True:
         with suppress(DatabaseDown):
             return await write(function, *args, **kwargs)

@@ -6,7 +6,7 @@ import orjson
 
 
 class JsonFormatter(logging.Formatter):
-    """One object a line. Of an exception it gives the type and the place, since its words may quote a user."""
+    """One object a line. An exception has only its type and place, since its words may quote a user."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {

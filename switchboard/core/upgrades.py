@@ -17,7 +17,7 @@ def copy_before_migrating(plan: list[Any] | None = None, **_: Any) -> None:
         return
     folder = settings.DATA_DIR / "before-upgrades"
     folder.mkdir(exist_ok=True)
-    # An upgrade that fails is tried again and again, and must not push out the copy from before the first try.
+    # An upgrade that fails is tried again and again, and must not push out the first copy.
     step, _ = plan[0]
     if any(folder.glob(f"*-{step}.sqlite3")):
         return

@@ -92,8 +92,8 @@ def _check_peers() -> None:
     with suppress(OSError):
         if strangers := peers.with_another_key():
             raise CommandError(
-                f"{strangers[0]} serves this database with another secret key, so neither could read what the "
-                "other stores. Set SWITCHBOARD_SECRET_KEY to the same value on every host."
+                f"{strangers[0]} serves this database with another secret key, so neither could read "
+                "what the other stores. Set SWITCHBOARD_SECRET_KEY to the same value on every host."
             )
 
 
