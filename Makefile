@@ -6,7 +6,7 @@ WORKERS ?= --numprocesses 2 --dist loadfile
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(BIN)
 
-.PHONY: run setup setup-dev test test-core test-services check requirements
+.PHONY: run setup setup-dev test test-core test-services check messages requirements
 
 run: setup
 	@$(BIN)/python manage.py serve $(ARGS)
@@ -23,7 +23,7 @@ test: setup-dev
 # In a copy of the tree that has no bundled extension.
 test-core: setup-dev
 	rm -rf .cache/core && mkdir -p .cache/core/extensions/bundled
-	git ls-files -z -- . ':!extensions/bundled' | tar -c --null -T - static/dist | tar -x -C .cache/core
+	git ls-files -z -- . ':!extensions/bundled' | tar -c --null -T - static/dist switchboard/locale/*/*/*.mo | tar -x -C .cache/core
 	ln -s $(CURDIR)/node_modules .cache/core/
 	cd .cache/core && $(BIN)/pytest --ignore tests/services --ignore tests/packaging -m "not bundled" $(WORKERS) $(ARGS)
 
@@ -39,6 +39,10 @@ check: setup-dev
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
 	npm run check
+
+# Adds new strings to the .po files, and drops those that are gone.
+messages: setup-dev
+	$(BIN)/python -m tests.support.catalogs
 
 # Pins the ranges in pyproject.toml.
 requirements: setup-dev
@@ -64,6 +68,7 @@ node_modules/.package-lock.json: package-lock.json | .venv/.installed
 	PATH="$$PATH" npm ci --include=dev
 
 static/dist/manifest.json: node_modules/.package-lock.json switchboard/core/routes.json \
+		$(wildcard switchboard/locale/*/*/*.po) \
 		$(shell find static extensions/bundled/*/src -type f -not -path 'static/dist/*')
 	PATH="$$PATH" npm run --silent build
 	@touch $@

@@ -16,8 +16,8 @@ class FrontEndHook(BuildHookInterface[Any]):
         for arguments in (["ci", "--include=dev"], ["run", "build", "--", "--clean"]):
             subprocess.run(["npm", *arguments], cwd=self.root, check=True)
         if version != "editable":
-            # Git ignores the bundled extensions' libraries, and so would the wheel.
-            build_data["artifacts"].append("/extensions/bundled/*/vendor")
+            # Git ignores the bundled extensions' libraries and the compiled catalogs, and so would the wheel.
+            build_data["artifacts"] += ["/extensions/bundled/*/vendor", "/switchboard/locale/**/*.mo"]
             build_data["force_include"].update(
                 {"templates": "switchboard/templates", "static/dist": "switchboard/static/dist"}
             )

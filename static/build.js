@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { brotliCompress, gzip } from "node:zlib";
 import { build } from "esbuild";
+import { compileCatalogs } from "./catalogs.js";
 import { licencesOf } from "./licences.js";
 
 const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -45,10 +46,9 @@ function add(name, contents) {
   manifest[name.replace(/-\w{8}(\.\w+)$/, "$1")] = name;
 }
 
-function addLicences() {
-  const text = licencesOf(ROOT, inputs);
+function addText(stem, extension, text) {
   const hash = createHash("sha256").update(text).digest("hex").slice(0, 8).toUpperCase();
-  add(`licences-${hash}.txt`, text);
+  add(`${stem}-${hash}.${extension}`, text);
 }
 
 function writeAtomically(name, contents) {
@@ -111,7 +111,8 @@ const page = await bundle(
   },
 );
 for (const { path, contents } of page) add(basename(path), contents);
-addLicences();
+addText("licences", "txt", licencesOf(ROOT, inputs));
+for (const [language, script] of compileCatalogs(ROOT)) addText(language, "js", script);
 
 fs.mkdirSync(DIST, { recursive: true });
 await Promise.all([...files].map(([name, contents]) => writeWithVariants(name, contents)));
