@@ -82,6 +82,9 @@ def _load_tables(archive: zipfile.ZipFile, manifest: Manifest) -> None:
     executor.migrate([], plan)
     every_table = tables.tables_in(apps)
     with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            # Migrating in this transaction has made some of them immediate.
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         for table in every_table:
             # A migration may have put rows there, of which the backup has its own copy.
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(table._meta.db_table)}")

@@ -54,13 +54,11 @@ async def measure(server, tokens):
                 sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / 1e6
             )
             median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[-1]
-            print(
-                f"| {label} | {memory:.0f} MB | {median:.1f} ms | {p99:.1f} ms | {max(times):.0f} ms | {busy:.0%} |"
-            )
+            print(f"| {label} | {memory:.0f} MB | {median:.1f} | {p99:.1f} | {max(times):.0f} | {busy:.0%} |")
 
         active = await connect(tokens[0])
         await turn_times(active)
-        print("| | Memory | A turn, median | p99 | Worst | CPU |\n|---|---|---|---|---|---|")
+        print("| | Memory | A turn, median ms | p99 | Worst | CPU |\n|---|---|---|---|---|---|")
         await report("No idle socket")
         idlers = [asyncio.create_task(idle(await connect(token))) for token in tokens[1:]]
         await asyncio.sleep(3)
