@@ -32,7 +32,7 @@ export function Sidebar({ session }: { session: Session }) {
   const sheet = session.sheet.value;
   return (
     <>
-      <div class="ar-heading">
+      <div class="desk-heading">
         <h2>Articles</h2>
         <IconButton icon={Upload} label="Import Markdown" onClick={() => chooseFiles(session)} />
         <IconButton icon={FilePlus} label="New article" onClick={() => startArticle(session)} />
@@ -42,7 +42,7 @@ export function Sidebar({ session }: { session: Session }) {
           <button
             key={id}
             type="button"
-            class="ar-row"
+            class="desk-row"
             aria-current={id === sheet?.id}
             onClick={() => session.attempt(() => session.open(id).finally(leaveSidebar))}
           >
@@ -53,7 +53,7 @@ export function Sidebar({ session }: { session: Session }) {
       {!session.canFetch.value && (
         <button
           type="button"
-          class="ar-row link"
+          class="desk-row link"
           onClick={() => openDialog(<SetUp ctx={session.ctx} />)}
         >
           Set up research
@@ -85,7 +85,7 @@ function Outline({ session, sheet }: { session: Session; sheet: Sheet }) {
   return useMemo(
     () => (
       <nav aria-label="Outline">
-        <div class="ar-heading">
+        <div class="desk-heading">
           <h2>Outline</h2>
         </div>
         {sections.length === 0 && <p class="hint ar-aside">Headings appear here.</p>}
@@ -93,7 +93,7 @@ function Outline({ session, sheet }: { session: Session; sheet: Sheet }) {
           <button
             key={number}
             type="button"
-            class="ar-row"
+            class="desk-row"
             style={{ "--depth": level - top }}
             aria-current={number === here}
             onClick={go(number)}

@@ -52,7 +52,7 @@ export function Versions({ session, sheet }: Props) {
           <ul class="ar-list ar-scroll">
             {versions.value?.map((version) => (
               <li key={version.id}>
-                <button type="button" class="ar-row" onClick={choose(version)}>
+                <button type="button" class="desk-row" onClick={choose(version)}>
                   <span class="truncate">
                     {[when(version.at), version.label].filter(Boolean).join(" · ")}
                   </span>
