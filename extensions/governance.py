@@ -17,7 +17,7 @@ from extensions.models import Extension, Policy, Preference, Release
 from extensions.package import Package, read_path
 from extensions.runtimes.sidecar.entry import Command
 from extensions.settings import Settings
-from switchboard.core import config
+from switchboard.core import config, language
 from switchboard.core.errors import Conflict, Invalid
 
 BUNDLED = Path(__file__).with_name("bundled")
@@ -49,10 +49,12 @@ def upload(package: Package, actor: str, *, is_bundled: bool = False) -> Release
     release = releases.store(extension, package, is_bundled=is_bundled)
     _record(extension, actor, "uploaded", release)
     running = extension.release
+    # No translation may decide what needs a review.
+    with language.in_english():
+        asks_for_no_more = running and not added_claims(release.manifest, running.manifest)
     if (
         release.review != Release.Review.REJECTED
-        and running
-        and not added_claims(release.manifest, running.manifest)
+        and asks_for_no_more
         # Nothing confines a command, so its code is itself what an admin approves.
         and not isinstance(release.manifest.sidecar, Command)
     ):

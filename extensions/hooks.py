@@ -10,11 +10,13 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from extensions import faults, registry
 from extensions.manifest import Manifest
 from extensions.registry import Installed
 from extensions.runtimes.base import ExtensionFault, Rejection, Verdict, runtime_of
-from switchboard.core import jsonio, routes
+from switchboard.core import jsonio, language, routes
 from switchboard.core.background import spawn
 from switchboard.core.errors import SwitchboardError
 from switchboard.core.jsonio import JsonObject
@@ -134,7 +136,7 @@ class Chain:
 
     async def _changes_by(self, hook: Hook, data: JsonObject) -> JsonObject:
         manifest = hook.installed.manifest
-        what = {SEND: "the message", RECEIVED: "the answer"}.get(self.event, self.event)
+        what = {SEND: _("the message"), RECEIVED: _("the answer")}.get(self.event, self.event)
         if problem := hook.installed.problem:
             raise HookFailed(
                 f"The extension {manifest.name} ({manifest.id}) must check {what}, and cannot run. {problem}",
@@ -152,7 +154,12 @@ class Chain:
                 manifest.id,
             ) from None
         reason = jsonio.clean_text(verdict.reason[:MAX_REASON_CHARACTERS])
-        raise Rejected(f"{manifest.name} ({manifest.id}) rejected {what}: {reason}", manifest.id)
+        raise Rejected(
+            _("{name} ({id}) rejected {what}: {reason}").format(
+                name=manifest.name, id=manifest.id, what=what, reason=reason
+            ),
+            manifest.id,
+        )
 
     async def _tell(self, hook: Hook, data: JsonObject) -> None:
         try:
@@ -166,7 +173,11 @@ class Chain:
         installed = hook.installed
         try:
             async with asyncio.timeout(MAX_SECONDS):
-                return await runtime_of(installed.manifest).hook(installed, self.user_id, self.event, data)
+                # Its script and the log of faults read whatever fails in here.
+                with language.in_english():
+                    return await runtime_of(installed.manifest).hook(
+                        installed, self.user_id, self.event, data
+                    )
         except TimeoutError:
             raise ExtensionFault(f"It gave no verdict within {MAX_SECONDS} s.") from None
         except ExtensionFault:

@@ -47,7 +47,7 @@ def entries(user: User, extension_id: str, prefix: str) -> list[jsonio.JsonObjec
 def read(user: User, extension_id: str, key: str) -> jsonio.JsonObject:
     record = _kept(user, _extension_of(user, extension_id)).filter(key=_checked(key)).first()
     if not record:
-        raise NotFound(_("There is no such record."))
+        raise NotFound("record")
     return {**_entry(record), "value": orjson.loads(record.value_json)}
 
 

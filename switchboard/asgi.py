@@ -6,11 +6,12 @@ from channels.routing import URLRouter
 from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.urls import re_path
+from django.utils import translation
 
 django_application = get_asgi_application()
 
 from switchboard import callbacks, gate, routing  # noqa: E402
-from switchboard.core import lifetime, proxies  # noqa: E402
+from switchboard.core import language, lifetime, proxies  # noqa: E402
 from switchboard.core.endpoint import Refusal  # noqa: E402
 from switchboard.core.errors import SwitchboardError, Unavailable  # noqa: E402
 
@@ -42,6 +43,8 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     is_socket = scope["type"] == "websocket"
     handler: Any = sockets if is_socket else posts if scope["method"] == "POST" else other_requests
     proxies.unwrap(scope)
+    # English too: a task may inherit the context of its connection's last request, which was another user's.
+    translation.activate(language.asked_for(scope["headers"]))
     try:
         await gate.admit(scope, path)
         if lifetime.is_stopping() and callbacks.TOKEN not in scope:

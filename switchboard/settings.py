@@ -133,6 +133,16 @@ TEMPLATES = [
 ]
 TIME_ZONE = "UTC"
 
+# Language. `asgi` activates it, since LocaleMiddleware would miss the consumers.
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
+LANGUAGE_COOKIE_NAME = "switchboard_language"
+LANGUAGE_COOKIE_PATH = BASE_PATH or "/"
+# The longest that browsers allow.
+LANGUAGE_COOKIE_AGE = 400 * 86400
+
 # Storage
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

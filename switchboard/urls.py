@@ -43,6 +43,7 @@ urlpatterns = [
     path("mcp-app", app_frame, name="mcp_app"),
     path("", include("extensions.runtimes.mcp.sign_in")),
     path("frame", visible_frame, name="frame"),
+    path("language", views.choose_language),
     path("healthz", views.healthz),
     path("readyz", monitoring.readyz),
     path("metrics", monitoring.scrape),

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from chat.api.shelves import first_sight
 from chat.providers.catalog import list_models
@@ -44,8 +44,26 @@ def _render_page(request: HttpRequest) -> HttpResponse:
         **first_sight(request),
         "extensions": describe_running(user.pk),
         "user_installs": Policy.current().user_installs,
+        "languages": settings.LANGUAGES,
+        "chosen_language": request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME, ""),
     }
     return render(request, "page.html", {"boot": boot})
+
+
+@require_POST
+def choose_language(request: HttpRequest) -> HttpResponse:
+    """Django's `set_language` cannot go back to following the browser."""
+    response, code = HttpResponse(status=204), request.POST.get("language", "")
+    response.set_cookie(
+        settings.LANGUAGE_COOKIE_NAME,
+        code if (is_known := code in dict(settings.LANGUAGES)) else "",
+        max_age=settings.LANGUAGE_COOKIE_AGE if is_known else 0,
+        path=settings.LANGUAGE_COOKIE_PATH,
+        secure=settings.IS_HTTPS,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
 
 
 @require_safe

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from switchboard.core import language
 from switchboard.core.jsonio import clean_text
 from tools.ledger import Grants
 from tools.models import Outcome
@@ -65,7 +66,8 @@ async def run(tool: Tool, invocation: Invocation) -> Result:
     limit = tool.declaration.timeout
     try:
         async with asyncio.timeout(limit):
-            output, outcome = await tool.run(invocation), Outcome.OK
+            with language.in_english():
+                output, outcome = await tool.run(invocation), Outcome.OK
     except TimeoutError:
         output = Output(f"The tool timed out after {limit:g} s. It may still have run.")
     except ToolError as error:

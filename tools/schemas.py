@@ -13,7 +13,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from switchboard.core import jsonio
+from switchboard.core import jsonio, language
 from switchboard.core.errors import InvalidJson
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import ToolError
@@ -78,7 +78,8 @@ def object_root(schema: JsonObject) -> JsonObject:
 
 def read_arguments(text: str) -> JsonObject:
     try:
-        return jsonio.parse_object(text.strip() or "{}")
+        with language.in_english():
+            return jsonio.parse_object(text.strip() or "{}")
     except InvalidJson as error:
         raise ToolError(f"The arguments could not be read. {error.message}") from None
 

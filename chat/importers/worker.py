@@ -68,7 +68,7 @@ def _run(job: Import) -> None:
         save(status=Import.Status.FAILED, error=error.message)
     except Exception:
         # Unless its user was deleted meanwhile.
-        if save(status=Import.Status.FAILED, error=SwitchboardError.message):
+        if save(status=Import.Status.FAILED, error=SwitchboardError().message):
             logger.exception("Import %s failed", job.pk)
     else:
         save(status=Import.Status.DONE)

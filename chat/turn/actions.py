@@ -29,7 +29,7 @@ def outlives_its_caller(action: Callable[P, Action]) -> Callable[P, Action]:
 
     @wraps(action)
     async def shielded(*args: P.args, **kwargs: P.kwargs) -> None:
-        await asyncio.shield(spawn(action(*args, **kwargs)))
+        await asyncio.shield(spawn(action(*args, **kwargs), keeps_language=True))
 
     return shielded
 

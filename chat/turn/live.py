@@ -19,7 +19,7 @@ metrics.turns.set_function(lambda: len(_turns))
 
 
 def start(turn: Turn) -> None:
-    _turns[turn] = task = spawn(turn.run())
+    _turns[turn] = task = spawn(turn.run(), keeps_language=True)
     task.add_done_callback(lambda _: _turns.pop(turn))
 
 

@@ -3,8 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
+from contextvars import copy_context
 from typing import Any, TypeVar
 
+from django.utils import translation
+
+from switchboard.core import language
 from switchboard.core.errors import Unavailable
 
 T = TypeVar("T")
@@ -18,8 +22,12 @@ BEAT_SECONDS = 1
 _tasks: set[asyncio.Task[Any]] = set()
 
 
-def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-    task = asyncio.create_task(work)
+def spawn(work: Coroutine[Any, Any, T], *, keeps_language: bool = False) -> asyncio.Task[T]:
+    """A task speaks English unless it is told otherwise, since it may go on to serve other users."""
+    context = copy_context()
+    if not keeps_language:
+        context.run(translation.activate, language.ENGLISH)
+    task = asyncio.create_task(work, context=context)
     _tasks.add(task)
     task.add_done_callback(_tasks.discard)
     return task

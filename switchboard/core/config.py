@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from django.db import models, transaction
 from django.db.models.signals import m2m_changed, post_delete, post_save
 
-from switchboard.core import bus, db
+from switchboard.core import bus, db, language
 from switchboard.core.models import ConfigVersion
 
 K = TypeVar("K", bound=Hashable)
@@ -22,7 +22,7 @@ def epoch() -> object:
 
 
 class Cached(Generic[K, V]):
-    """Remembers what a database function returned. An exception is not remembered."""
+    """Remembers what a database function returned, in English as all share it. An exception is not remembered."""
 
     def __init__(self, load: Callable[[K], V]) -> None:
         self._load = load
@@ -35,7 +35,8 @@ class Cached(Generic[K, V]):
         # A value loaded across a change lands in the dictionary that the change discards.
         values = self._values
         if key not in values:
-            values[key] = await db.read(self._load, key)
+            with language.in_english():
+                values[key] = await db.read(self._load, key)
         return values[key]
 
 

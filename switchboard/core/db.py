@@ -13,6 +13,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils.translation import gettext_noop
 
+from switchboard.core import language
 from switchboard.core.errors import Unavailable
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ _queued: SimpleQueue[_Write] = SimpleQueue()
 
 
 def read(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-    return asyncio.wrap_future(_readers.submit(_read, partial(function, *args, **kwargs)))
+    return asyncio.wrap_future(_readers.submit(_read, language.carried(partial(function, *args, **kwargs))))
 
 
 def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
@@ -65,7 +66,7 @@ def write_and_wait(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) 
 
 
 def _queue(run: Callable[[], T]) -> Future[T]:
-    job = _Write(run, Future())
+    job = _Write(language.carried(run), Future())
     job.outcome.set_running_or_notify_cancel()
     _queued.put(job)
     _writers.submit(_commit_queued)

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext, gettext_noop
 
 
 class ErrorBody(TypedDict):
@@ -16,11 +16,12 @@ class SwitchboardError(Exception):
     message = "Something went wrong on the server. Its log has the details."
 
     def __init__(self, message: str | None = None) -> None:
-        self.message = message or self.message
+        self.message = message or gettext(self.message)
         super().__init__(self.message)
 
     def body(self) -> ErrorBody:
-        return {"code": self.code, "message": self.message}
+        # One that shared work has raised is still in English.
+        return {"code": self.code, "message": gettext(self.message)}
 
 
 class Invalid(SwitchboardError):
@@ -48,7 +49,8 @@ class NotFound(SwitchboardError):
     status = 404
 
     def __init__(self, what: str) -> None:
-        super().__init__(f"There is no such {what}.")
+        # `make messages` lists the whole sentence for each literal `what`.
+        super().__init__(gettext(f"There is no such {what}."))
 
 
 class MethodNotAllowed(SwitchboardError):

@@ -7,8 +7,10 @@ from typing import IO, Any
 
 from daphne import http_protocol, ws_protocol
 from django.conf import settings
+from django.utils import translation
+from django.utils.translation import gettext as _
 
-from switchboard.core import jsonio, uploads
+from switchboard.core import jsonio, language, uploads
 from switchboard.core.errors import TooLarge
 
 MAX_UNSENT_BYTES = 32 << 20
@@ -52,7 +54,9 @@ class BoundedRequest(http_protocol.WebRequest):
             if self.upload:
                 self.content = io.BytesIO()
             return super().process()
-        error = TooLarge(f"The request is larger than {self._limit >> 20} MiB.")
+        headers = [(name.lower(), values[-1]) for name, values in self.requestHeaders.getAllRawHeaders()]
+        with translation.override(language.asked_for(headers)):
+            error = TooLarge(_("The request is larger than {limit} MiB.").format(limit=self._limit >> 20))
         self.setResponseCode(error.status)
         self.setHeader(b"content-type", b"application/json")
         self.write(jsonio.dumps({"error": error.body()}).encode())
