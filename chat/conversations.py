@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext
+from django.utils.translation import gettext as _
 
 from chat.models import Conversation, Message, Role, Status
 from switchboard.core.errors import Conflict, Invalid, NotFound
@@ -47,7 +48,7 @@ def message_for(user_id: UUID, message_id: UUID, *, lock: bool = False) -> Messa
 def answer_for(user_id: UUID, message_id: UUID, *, lock: bool = False) -> Message:
     message = message_for(user_id, message_id, lock=lock)
     if message.role != Role.ASSISTANT:
-        raise Invalid("This is the id of a question. Give the id of its answer.")
+        raise Invalid(_("This is the id of a question. Give the id of its answer."))
     return message
 
 

@@ -6,25 +6,32 @@ Two releases ask for the same exactly when their sentences are the same.
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from extensions.events import RESERVED_EVENTS
 from extensions.manifest import Connection, Manifest
 from extensions.runtimes.sidecar.entry import Command, Image, Url
 
 PLAIN_WORDS = {
-    "page:full": "Runs in the page itself, outside the sandbox, and can do anything that you can do here",
-    "chat:read": "Reads all your chats",
-    "chat:send": "Sends messages as you, and can change a chat's model and system prompt",
-    "chat:complete": "Asks models its own questions, counted as your usage",
-    "storage:local": "Keeps its own data in this browser",
-    "storage:user": "Keeps its own data in your account",
-    "dom:frame": "Shows its own web pages in a frame, which can leak what it shows",
-    "dom:input-area": "Draws above the message box, and adds commands, which read what you type after them",
-    "dom:message": "Draws inside messages, and reads the parts that it draws",
+    "page:full": gettext_noop(
+        "Runs in the page itself, outside the sandbox, and can do anything that you can do here"
+    ),
+    "chat:read": gettext_noop("Reads all your chats"),
+    "chat:send": gettext_noop("Sends messages as you, and can change a chat's model and system prompt"),
+    "chat:complete": gettext_noop("Asks models its own questions, counted as your usage"),
+    "storage:local": gettext_noop("Keeps its own data in this browser"),
+    "storage:user": gettext_noop("Keeps its own data in your account"),
+    "dom:frame": gettext_noop("Shows its own web pages in a frame, which can leak what it shows"),
+    "dom:input-area": gettext_noop(
+        "Draws above the message box, and adds commands, which read what you type after them"
+    ),
+    "dom:message": gettext_noop("Draws inside messages, and reads the parts that it draws"),
 }
 READING = ("page:full", "chat:read", "dom:")
-WARNING = (
-    "It can read what you write, and it has a way to send that elsewhere. "
-    "Use it only if you trust its author."
+WARNING = gettext_noop(
+    "It can read what you write, and it has a way to send that elsewhere. Use it only if "
+    "you trust its author."
 )
 
 
@@ -46,7 +53,7 @@ def warning_for(manifest: Manifest) -> str | None:
     reads = manifest.tools or manifest.surfaces or any(each.startswith(READING) for each in granted)
     hears_chat = any(_overlaps(each, "events:chat.*") for each in granted)
     way_out = manifest.reaches_outside or any(each.startswith(("dom:frame", "tools:")) for each in granted)
-    return WARNING if (reads or hears_chat) and way_out and manifest.tier != "starlark" else None
+    return _(WARNING) if (reads or hears_chat) and way_out and manifest.tier != "starlark" else None
 
 
 def _overlaps(pattern: str, other: str) -> bool:
@@ -56,66 +63,82 @@ def _overlaps(pattern: str, other: str) -> bool:
 def _of_sidecar(manifest: Manifest) -> Iterator[str]:
     match manifest.sidecar:
         case Url():
-            yield f"Runs outside this server, at {manifest.entry}, which gets its settings and secrets"
+            yield _("Runs outside this server, at {entry}, which gets its settings and secrets").format(
+                entry=manifest.entry
+            )
         case Command():
             yield (
-                f"Runs the command “{manifest.entry}” with the server's own rights, "
-                "so it can read and change all that the server can, every user's chats and keys included"
+                _(
+                    "Runs the command “{entry}” with the server's own rights, so it can read and change "
+                    "all that the server can, every user's chats and keys included"
+                ).format(entry=manifest.entry)
             )
         case Image():
             limits = manifest.container
-            yield f"Runs the image {manifest.entry} in an unprivileged container"
-            yield f"May use {limits.memory_mb} MiB, {limits.cpus:g} CPU and {limits.processes} processes"
+            yield _("Runs the image {entry} in an unprivileged container").format(entry=manifest.entry)
+            yield _("May use {memory_mb} MiB, {cpus:g} CPU and {processes} processes").format(
+                memory_mb=limits.memory_mb, cpus=limits.cpus, processes=limits.processes
+            )
             if limits.network:
-                yield "Reaches the network, private addresses included"
+                yield _("Reaches the network, private addresses included")
 
 
 def _of_script(manifest: Manifest) -> Iterator[str]:
-    yield "Runs on the server in a sandbox, with no network, files or secrets"
+    yield _("Runs on the server in a sandbox, with no network, files or secrets")
     for permission in manifest.permissions:
-        kind, _, subject = permission.partition(":")
+        kind, _colon, subject = permission.partition(":")
         if permission in ("chat:read", "storage:user"):
-            yield PLAIN_WORDS[permission]
+            yield _(PLAIN_WORDS[permission])
         elif kind != "events":
-            yield f"Asks for {permission}, which a script cannot use"
+            yield _("Asks for {permission}, which a script cannot use").format(permission=permission)
         elif not subject.startswith(RESERVED_EVENTS):
-            yield f"Publishes the events {subject} to your tabs, where other extensions can hear them"
+            yield _(
+                "Publishes the events {subject} to your tabs, where other extensions can hear them"
+            ).format(subject=subject)
     for pattern, hook in manifest.hooks.items():
         if _overlaps(pattern, "chat.message.send"):
-            yield "Reads all that you send to a model, with system prompts and tool results, on /v1 too"
+            yield _("Reads all that you send to a model, with system prompts and tool results, on /v1 too")
             if not hook.is_async:
-                yield "Can change or block what you send, and choose another model for it"
+                yield _("Can change or block what you send, and choose another model for it")
         if _overlaps(pattern, "chat.message.received"):
-            yield "Reads every answer"
+            yield _("Reads every answer")
             if not hook.is_async:
-                yield "Can change or block answers, which then appear whole instead of word by word"
+                yield _("Can change or block answers, which then appear whole instead of word by word")
         if not pattern.startswith("chat."):
-            yield f"{'Hears' if hook.is_async else 'Can change or block'} the events {pattern}"
+            yield (
+                _("Hears the events {pattern}").format(pattern=pattern)
+                if hook.is_async
+                else _("Can change or block the events {pattern}").format(pattern=pattern)
+            )
     for app in filter(None, (tool.app for tool in manifest.tools)):
-        yield "Shows its own pages in the chat, in a sandboxed frame, which can leak what it shows"
-        yield from (f"Its pages reach {domain}" for domains in app.csp.values() for domain in domains)
+        yield _("Shows its own pages in the chat, in a sandboxed frame, which can leak what it shows")
+        yield from (
+            _("Its pages reach {domain}").format(domain=domain)
+            for domains in app.csp.values()
+            for domain in domains
+        )
     if manifest.mcp.oauth:
-        yield "Has you sign in to its service, and then acts as you there"
+        yield _("Has you sign in to its service, and then acts as you there")
     if manifest.tools:
-        yield "Its tools see what the model passes them, and can influence it"
+        yield _("Its tools see what the model passes them, and can influence it")
 
 
 def _of_permission(permission: str, manifest: Manifest) -> Iterator[str]:
-    kind, _, subject = permission.partition(":")
+    kind, _colon, subject = permission.partition(":")
     if permission in PLAIN_WORDS:
-        yield PLAIN_WORDS[permission]
+        yield _(PLAIN_WORDS[permission])
     elif kind == "events":
         if _overlaps(subject, "chat.*"):
-            yield "Reads your messages"
+            yield _("Reads your messages")
         if _overlaps(subject, "chat.draft.changed"):
-            yield "Reads what you type, even if you never send it"
-        yield f"Hears and publishes the events {subject}"
+            yield _("Reads what you type, even if you never send it")
+        yield _("Hears and publishes the events {subject}").format(subject=subject)
     elif kind == "dom":
-        yield f"Draws in the page, in {subject}, and can replace what is there"
+        yield _("Draws in the page, in {subject}, and can replace what is there").format(subject=subject)
     elif kind == "tools":
-        yield f"Calls the tools of {subject}"
+        yield _("Calls the tools of {subject}").format(subject=subject)
     elif kind == "api":
-        yield f"Calls this server as you: {subject}"
+        yield _("Calls this server as you: {subject}").format(subject=subject)
     elif kind == "net":
         yield from _of_connection(subject, manifest)
 
@@ -125,23 +148,36 @@ def _of_connection(name: str, manifest: Manifest) -> Iterator[str]:
     address = connection.url
     if connection.url_setting:
         setting = manifest.settings[connection.url_setting]
-        default = f", at first {setting.default}" if setting.default else ""
-        address = f"the address in the {setting.scope} setting “{connection.url_setting}”{default}"
+        default = _(", at first {default}").format(default=setting.default) if setting.default else ""
+        place = (
+            _("the address in the admin setting “{name}”{default}")
+            if setting.scope == "admin"
+            else _("the address in the user setting “{name}”{default}")
+        )
+        address = place.format(name=connection.url_setting, default=default)
     # With each route, since two connections to one address may differ in whether they carry it.
     secret = "".join(_of_secret(each, connection, manifest) for each in manifest.secrets_of(connection))
     if connection.ca_setting:
-        yield f"Trusts the certificates in the setting “{connection.ca_setting}” for {address}"
-    yield from (f"Sends data to {address}{secret}: {route}" for route in connection.allow)
-    yield from (f"Sends {address} the header {header}: {text}" for header, text in connection.headers.items())
+        yield _("Trusts the certificates in the setting “{ca_setting}” for {address}").format(
+            ca_setting=connection.ca_setting, address=address
+        )
+    yield from (
+        _("Sends data to {address}{secret}: {route}").format(address=address, secret=secret, route=route)
+        for route in connection.allow
+    )
+    yield from (
+        _("Sends {address} the header {header}: {text}").format(address=address, header=header, text=text)
+        for header, text in connection.headers.items()
+    )
 
 
 def _of_secret(name: str, connection: Connection, manifest: Manifest) -> str:
-    whose = "an admin's" if manifest.settings[name].scope == "admin" else "your"
-    use = f"as {connection.secret_header}"
+    whose = _("an admin's") if manifest.settings[name].scope == "admin" else _("your")
+    use = _("as {header}").format(header=connection.secret_header)
     if name == connection.client_key:
-        use = "as its client key"
+        use = _("as its client key")
     elif connection.sign_in:
-        use = f"to sign in at {connection.sign_in.path}"
+        use = _("to sign in at {path}").format(path=connection.sign_in.path)
     return f", with {whose} secret “{name}” {use}"
 
 
@@ -149,22 +185,30 @@ def _of_declarations(manifest: Manifest) -> Iterator[str]:
     if any(
         _overlaps(event, "chat.message.send") and not hook.is_async for event, hook in manifest.hooks.items()
     ):
-        yield "Can change or block what you send"
+        yield _("Can change or block what you send")
     yield from (
-        f"Can change or block the events {event}"
-        for event, hook in manifest.hooks.items()
+        _("Can change or block the events {pattern}").format(pattern=pattern)
+        for pattern, hook in manifest.hooks.items()
         if not hook.is_async
     )
     for surface in manifest.surfaces:
-        opening = ", opened by default" if surface.default else ""
-        yield f"Adds the mode {surface.id}{opening}, and can take over {', '.join(surface.regions)}"
+        opening = _(", opened by default") if surface.default else ""
+        yield _("Adds the mode {id}{opening}, and can take over {names}").format(
+            id=surface.id, opening=opening, names=", ".join(surface.regions)
+        )
         if surface.group:
-            yield f"Shares the mode {surface.group} with other extensions, and runs while that is open"
+            yield _("Shares the mode {group} with other extensions, and runs while that is open").format(
+                group=surface.group
+            )
     if manifest.tools:
-        yield "Its tools see what the model passes them, and can influence it"
+        yield _("Its tools see what the model passes them, and can influence it")
     if manifest.reaches_outside:
         for tool in manifest.tools:
             if tool.read_only:
-                yield f"Says that {tool.name} is read-only, so that it runs unasked once an admin approves"
+                yield _(
+                    "Says that {name} is read-only, so that it runs unasked once an admin approves"
+                ).format(name=tool.name)
             elif tool.proposes:
-                yield f"Says that {tool.name} only proposes, so that it runs unasked once an admin approves"
+                yield _(
+                    "Says that {name} only proposes, so that it runs unasked once an admin approves"
+                ).format(name=tool.name)

@@ -7,6 +7,7 @@ from typing import Literal
 from urllib.parse import unquote
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from pydantic import Base64Bytes, BaseModel, Field
 from yarl import URL
 
@@ -79,11 +80,13 @@ def _climbs(path: str) -> bool:
 
 async def call(user_id: UUID, extension_id: str, name: str, request: ConnectionRequest) -> ConnectionReply:
     if stray := sorted(header for header in request.headers if header.lower() not in FREE_HEADERS):
-        raise Invalid(f"headers: {', '.join(stray)} can only be set in the connection's manifest.")
+        raise Invalid(
+            _("headers: {names} can only be set in the connection's manifest.").format(names=", ".join(stray))
+        )
     authorise = db.read if request.method in READS else db.write
     route, url = await authorise(_authorise, user_id, extension_id, name, request)
     secrets = [await route.secret()]
-    for _ in range(MAX_REDIRECTS + 1):
+    for _unused in range(MAX_REDIRECTS + 1):
         reply = await _hop(route, url, request, secrets[-1])
         if reply.status == 401 and route.connection.sign_in and url.origin() == route.base.origin():
             secrets.append(await route.secret(stale=secrets[-1]))
@@ -91,7 +94,9 @@ async def call(user_id: UUID, extension_id: str, name: str, request: ConnectionR
         if request.method not in READS or reply.status not in REDIRECTS or "location" not in reply.headers:
             return _without_secrets(reply, [*filter(None, secrets)])
         url = _redirected(route, url, request.method, reply.headers["location"])
-    raise BadGateway(f"{route.base.host} redirected more than {MAX_REDIRECTS} times.")
+    raise BadGateway(
+        _("{host} redirected more than {limit} times.").format(host=route.base.host, limit=MAX_REDIRECTS)
+    )
 
 
 def _authorise(user_id: UUID, extension_id: str, name: str, request: ConnectionRequest) -> tuple[Route, URL]:
@@ -99,16 +104,24 @@ def _authorise(user_id: UUID, extension_id: str, name: str, request: ConnectionR
     running.require(f"net:{name}")
     connection, settings = running.manifest.connections[name], running.settings
     if not (base := settings.base_url(connection)):
-        raise Conflict(f"The setting {connection.url_setting} of {extension_id} has not been filled in.")
+        raise Conflict(
+            _("The setting {url_setting} of {extension_id} has not been filled in.").format(
+                url_setting=connection.url_setting, extension_id=extension_id
+            )
+        )
     credentials = credentials_of(connection, settings)
     route = Route(connection, URL(base), credentials, settings.is_entered_by_admin(connection))
     url = URL(base + request.path).with_fragment(None)
     if not route.allows(request.method, url):
-        raise Forbidden(f'The connection {name} does not allow "{request.method} {request.path[:200]}".')
+        raise Forbidden(
+            _('The connection {name} does not allow "{method} {path}".').format(
+                name=name, method=request.method, path=request.path[:200]
+            )
+        )
     if credentials.is_admins and request.method not in READS:
         if not ledger.has_approved_call_running(user_id, running.release.pk.hex):
             raise Forbidden(
-                "A write with an admin's secret needs an approved tool call that is still running."
+                _("A write with an admin's secret needs an approved tool call that is still running.")
             )
         username = User.objects.get(pk=user_id).username
         releases.log(
@@ -141,10 +154,14 @@ def _redirected(route: Route, url: URL, method: str, location: str) -> URL:
         target = url.join(URL(location))
         is_home = target.origin() == route.base.origin()
     except ValueError:
-        raise BadGateway(f"{url.host} redirected to something that is not a URL.") from None
+        raise BadGateway(
+            _("{host} redirected to something that is not a URL.").format(host=url.host)
+        ) from None
     # Both ends must be allowed: once away, the way back is not the service's own choice.
     if is_home and not (route.allows(method, url) and route.allows(method, target)):
-        raise Forbidden(f"{url.host} redirected to a path that the connection does not allow.")
+        raise Forbidden(
+            _("{host} redirected to a path that the connection does not allow.").format(host=url.host)
+        )
     return target.with_user(None)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
+from django.utils.translation import gettext as _
 from semantic_version.base import NpmSpec, Version
 
 from extensions.manifest import Manifest
@@ -19,7 +20,10 @@ def resolve(manifests: Mapping[str, Manifest]) -> dict[str, str | None]:
         except CycleError as error:
             cycle = error.args[1][::-1]
             for name in cycle:
-                problems[name], graph[name] = f"Its dependencies form a cycle: {' → '.join(cycle)}.", []
+                problems[name], graph[name] = (
+                    _("Its dependencies form a cycle: {names}.").format(names=" → ".join(cycle)),
+                    [],
+                )
     for name in order:
         if name in manifests and name not in problems:
             problems[name] = _unmet(manifests[name], manifests, problems)
@@ -39,9 +43,13 @@ def _unmet(
 ) -> str | None:
     for name, versions in manifest.dependencies.items():
         if name not in manifests:
-            return f"It needs {name} {versions}, which is not installed or is switched off."
+            return _("It needs {name} {versions}, which is not installed or is switched off.").format(
+                name=name, versions=versions
+            )
         if Version(manifests[name].version) not in NpmSpec(versions):
-            return f"It needs {name} {versions}, and the version here is {manifests[name].version}."
+            return _("It needs {name} {versions}, and the version here is {version}.").format(
+                name=name, versions=versions, version=manifests[name].version
+            )
         if problems[name]:
-            return f"It needs {name}, which cannot run."
+            return _("It needs {name}, which cannot run.").format(name=name)
     return None

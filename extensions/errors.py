@@ -1,3 +1,5 @@
+from django.utils.translation import gettext as _
+
 from switchboard.core.errors import Forbidden, Invalid
 
 
@@ -21,4 +23,8 @@ class MissingPermission(Forbidden):
     code = "missing_permission"
 
     def __init__(self, extension: str, permission: str) -> None:
-        super().__init__(f'{extension} needs the permission "{permission}".')
+        super().__init__(
+            _('{extension} needs the permission "{permission}".').format(
+                extension=extension, permission=permission
+            )
+        )

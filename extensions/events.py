@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from extensions import permissions
 from extensions.errors import MissingPermission
 from extensions.manifest import Manifest
@@ -16,10 +18,10 @@ RESERVED_EVENTS = ("chat.", "tool.", "user.", "extension.", "surface.", "model."
 
 def check_publishable(manifest: Manifest, name: str, data: Any) -> None:
     if len(name) > MAX_NAME_LENGTH or not re.fullmatch(routes.EVENT_NAME, name):
-        raise Invalid("An event's name is letters, digits, _ and -, in parts joined by dots.")
+        raise Invalid(_("An event's name is letters, digits, _ and -, in parts joined by dots."))
     if name.startswith(RESERVED_EVENTS) or routes.direction_of(name) not in ("both", "local"):
-        raise Forbidden(f"An extension cannot publish {name}.")
+        raise Forbidden(_("An extension cannot publish {name}.").format(name=name))
     if not permissions.allows_event(manifest.permissions, name):
         raise MissingPermission(manifest.id, f"events:{name}")
     if not isinstance(data, dict):
-        raise Invalid("An event's data must be an object.")
+        raise Invalid(_("An event's data must be an object."))

@@ -10,6 +10,7 @@ from typing import Any
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import F
+from django.utils.translation import gettext as _
 
 from extensions import releases
 from extensions.claims import added_claims
@@ -43,7 +44,7 @@ def _locked(extension: Extension) -> Extension:
 @transaction.atomic
 def upload(package: Package, actor: str, *, is_bundled: bool = False) -> Release:
     """An update that asks for nothing more runs at once. Any other release waits for `approve`."""
-    extension, _ = Extension.objects.select_for_update().get_or_create(
+    extension, _unused = Extension.objects.select_for_update().get_or_create(
         slug=package.manifest.id, owner=None, defaults={"is_enabled": package.manifest.enabled}
     )
     release = releases.store(extension, package, is_bundled=is_bundled)
@@ -91,7 +92,7 @@ def _needs_chosen_audience(release: Release) -> bool:
 def reject(release: Release, actor: str) -> None:
     extension = _locked(release.extension)
     if extension.release == release and not extension.owner_id:
-        raise Conflict("This release is running. Roll back or disable the extension instead.")
+        raise Conflict(_("This release is running. Roll back or disable the extension instead."))
     release.review = Release.Review.REJECTED
     release.save(update_fields=["review"])
     _record(extension, actor, "rejected", release)
@@ -115,7 +116,7 @@ def set_audience(
     ):
         return
     if extension.owner_id:
-        raise Invalid("A user's own extension is for that user alone.")
+        raise Invalid(_("A user's own extension is for that user alone."))
     extension.is_system, extension.is_for_everyone = is_system, is_for_everyone
     extension.save(update_fields=["is_system", "is_for_everyone"])
     extension.groups.set(groups)
@@ -136,7 +137,7 @@ def change_settings(extension: Extension, actor: str, changes: Mapping[str, Any]
     if not changes:
         return
     if not (release := extension.release):
-        raise Conflict("Approve a release before filling in its settings.")
+        raise Conflict(_("Approve a release before filling in its settings."))
     Settings(release.manifest, extension, Preference()).change("admin", changes)
     extension.save(update_fields=["settings", "secrets"])
     releases.drop_unbound_secrets(extension, release)
@@ -151,7 +152,7 @@ def can_uninstall(extension: Extension) -> bool:
 def uninstall(extension: Extension, actor: str) -> None:
     """Its releases, and every user's settings and stored data, go with it."""
     if not can_uninstall(extension):
-        raise Conflict("A bundled extension would come back at the next start. Disable it instead.")
+        raise Conflict(_("A bundled extension would come back at the next start. Disable it instead."))
     _record(extension, actor, "uninstalled")
     extension.delete()
 

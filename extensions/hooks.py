@@ -139,7 +139,9 @@ class Chain:
         what = {SEND: _("the message"), RECEIVED: _("the answer")}.get(self.event, self.event)
         if problem := hook.installed.problem:
             raise HookFailed(
-                f"The extension {manifest.name} ({manifest.id}) must check {what}, and cannot run. {problem}",
+                _("The extension {name} ({id}) must check {what}, and cannot run. {problem}").format(
+                    name=manifest.name, id=manifest.id, what=what, problem=problem
+                ),
                 manifest.id,
             )
         try:
@@ -149,8 +151,10 @@ class Chain:
         except ExtensionFault as fault:
             faults.report(hook.installed, self.user_id, self.event, fault, data.get("content"))
             raise HookFailed(
-                f"The extension {manifest.name} ({manifest.id}) failed while checking {what}, so it was "
-                "blocked. An admin can see why.",
+                _(
+                    "The extension {name} ({id}) failed while checking {what}, so it was blocked. An admin "
+                    "can see why."
+                ).format(name=manifest.name, id=manifest.id, what=what),
                 manifest.id,
             ) from None
         reason = jsonio.clean_text(verdict.reason[:MAX_REASON_CHARACTERS])

@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from django.utils.translation import gettext as _
+
 from extensions.errors import InvalidPackage
 from extensions.manifest import Manifest, read_manifest
 from extensions.runtimes.base import runtime_of
@@ -55,7 +57,11 @@ def read_path(path: Path, *, is_checked: bool = False) -> Package:
         with path.open("rb") as file:
             return read_zip(file)
     except OSError as error:
-        raise InvalidPackage(f"{error.filename} cannot be read: {error.strerror}.") from None
+        raise InvalidPackage(
+            _("{filename} cannot be read: {strerror}.").format(
+                filename=error.filename, strerror=error.strerror
+            )
+        ) from None
 
 
 def read_zip(file: IO[bytes]) -> Package:
@@ -63,7 +69,7 @@ def read_zip(file: IO[bytes]) -> Package:
         with zipfile.ZipFile(file) as archive:
             files = _read(_members_of_zip(archive))
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError) as error:
-        raise InvalidPackage(f"This is not a zip that can be read: {error}.") from None
+        raise InvalidPackage(_("This is not a zip that can be read: {error}.").format(error=error)) from None
     return _package(files)
 
 
@@ -76,7 +82,9 @@ def read_script(script: str, manifest: str) -> Package:
     ):
         fields = {"id": registered[1], "name": registered[1]}
     else:
-        raise InvalidPackage("The script has no Extensions.register({id: ...}). Paste its manifest.json too.")
+        raise InvalidPackage(
+            _("The script has no Extensions.register({id: ...}). Paste its manifest.json too.")
+        )
     fields = {"version": "1.0.0", "tier": "browser", **fields, "entry": "main.js"}
     files = {MANIFEST: json.dumps(fields, indent=2, ensure_ascii=False), "main.js": script}
     return read_files({path: text.encode() for path, text in files.items()})
@@ -112,15 +120,19 @@ def _members_of_zip(archive: zipfile.ZipFile) -> Iterator[Member]:
         # Windows PowerShell writes backslashes.
         name = info.filename.replace("\\", "/")
         if name.startswith("/") or name[1:2] == ":" or ".." in name.split("/"):
-            raise InvalidPackage(f"{info.filename} points outside the package.")
+            raise InvalidPackage(_("{filename} points outside the package.").format(filename=info.filename))
         path = posixpath.normpath(name)
         if name.endswith("/") or any(map(_is_clutter, path.split("/"))):
             continue
         if info.flag_bits & 1:
-            raise InvalidPackage("This zip is protected by a password. Make it again without one.")
+            raise InvalidPackage(_("This zip is protected by a password. Make it again without one."))
         # zipfile bounds what it inflates for these two methods only.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InvalidPackage(f"{path} is compressed in an unusual way. Make the zip again with Deflate.")
+            raise InvalidPackage(
+                _("{path} is compressed in an unusual way. Make the zip again with Deflate.").format(
+                    path=path
+                )
+            )
         yield Member(path, not stat.S_ISLNK(info.external_attr >> 16), partial(archive.open, info))
 
 
@@ -130,18 +142,22 @@ def _read(members: Iterable[Member]) -> dict[str, bytes]:
     for member in members:
         if not member.is_plain_file:
             raise InvalidPackage(
-                f"{member.path} is a link or a special file, and only plain files are taken."
+                _("{path} is a link or a special file, and only plain files are taken.").format(
+                    path=member.path
+                )
             )
         if member.path in files:
-            raise InvalidPackage(f"{member.path} is in the package twice.")
+            raise InvalidPackage(_("{path} is in the package twice.").format(path=member.path))
         if len(member.path) > MAX_PATH_LENGTH or not member.path.isprintable():
-            raise InvalidPackage(f"{member.path[:80]!r} is too long a path, or has unprintable characters.")
+            raise InvalidPackage(
+                _("{path!r} is too long a path, or has unprintable characters.").format(path=member.path[:80])
+            )
         if len(files) == MAX_FILES:
-            raise InvalidPackage(f"The package has more than {MAX_FILES:,} files.")
+            raise InvalidPackage(_("The package has more than {limit:,} files.").format(limit=MAX_FILES))
         with member.open() as file:
             files[member.path] = file.read(room + 1)
         if (room := room - len(files[member.path])) < 0:
-            raise InvalidPackage(f"The package holds more than {MAX_BYTES >> 20} MiB.")
+            raise InvalidPackage(_("The package holds more than {limit} MiB.").format(limit=MAX_BYTES >> 20))
     return files
 
 
@@ -150,9 +166,11 @@ def _package(files: dict[str, bytes], is_checked: bool = False) -> Package:
     if enclosing := posixpath.commonpath([posixpath.dirname(path) for path in files] or [""]):
         files = {path.removeprefix(f"{enclosing}/"): content for path, content in files.items()}
     if MANIFEST not in files:
-        raise InvalidPackage(f"The package has no {MANIFEST} at its top level.")
+        raise InvalidPackage(_("The package has no {limit} at its top level.").format(limit=MANIFEST))
     if len(files[MANIFEST]) > MAX_MANIFEST_BYTES:
-        raise InvalidPackage(f"{MANIFEST} is larger than {MAX_MANIFEST_BYTES >> 20} MiB.")
+        raise InvalidPackage(
+            _("{limit} is larger than {size} MiB.").format(limit=MANIFEST, size=MAX_MANIFEST_BYTES >> 20)
+        )
     manifest = read_manifest(files[MANIFEST])
     package = Package(manifest if manifest.tier == "sidecar" else _with_entry_file(manifest, files), files)
     if manifest.tier != "browser" and not is_checked:
@@ -163,9 +181,11 @@ def _package(files: dict[str, bytes], is_checked: bool = False) -> Package:
 def _with_entry_file(manifest: Manifest, files: dict[str, bytes]) -> Manifest:
     entry = posixpath.normpath(manifest.entry)
     if entry not in files:
-        raise InvalidPackage(f"entry: {manifest.entry} is not in the package.")
+        raise InvalidPackage(_("entry: {entry} is not in the package.").format(entry=manifest.entry))
     try:
         files[entry].decode()
     except UnicodeDecodeError:
-        raise InvalidPackage(f"entry: {entry} is not UTF-8 text. Save it again as UTF-8.") from None
+        raise InvalidPackage(
+            _("entry: {entry} is not UTF-8 text. Save it again as UTF-8.").format(entry=entry)
+        ) from None
     return manifest.model_copy(update={"entry": entry})

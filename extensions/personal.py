@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from extensions import registry, releases
 from extensions.models import Extension, Policy, Preference, Release
@@ -27,20 +28,22 @@ def lock(user: User) -> None:
 def check_installable(user: User, package: Package) -> None:
     manifest = package.manifest
     if Policy.current().user_installs == Policy.UserInstalls.OFF:
-        raise Forbidden("An admin has switched off users' own extensions.")
+        raise Forbidden(_("An admin has switched off users' own extensions."))
     if manifest.tier != "browser":
-        raise Forbidden(f"Only an admin can install a {manifest.tier} extension.")
+        raise Forbidden(_("Only an admin can install a {tier} extension.").format(tier=manifest.tier))
     if "page:full" in manifest.permissions:
-        raise Forbidden("It asks for page:full, which only an admin can grant, in the Django admin.")
+        raise Forbidden(_("It asks for page:full, which only an admin can grant, in the Django admin."))
     if any(setting.scope == "admin" for setting in manifest.settings.values()):
-        raise Forbidden("It has settings for an admin to fill in, so an admin must install it.")
+        raise Forbidden(_("It has settings for an admin to fill in, so an admin must install it."))
     if any(
         each.manifest.id == manifest.id and not each.extension.owner_id
         for each in registry.installed_for(user.pk)
     ):
-        raise Conflict(f"This server already has an extension with the id {manifest.id}.")
+        raise Conflict(_("This server already has an extension with the id {id}.").format(id=manifest.id))
     if Extension.objects.filter(owner=user).exclude(slug=manifest.id).count() >= MAX_OWN_EXTENSIONS:
-        raise Conflict(f"You have {MAX_OWN_EXTENSIONS} extensions of your own. Remove one first.")
+        raise Conflict(
+            _("You have {limit} extensions of your own. Remove one first.").format(limit=MAX_OWN_EXTENSIONS)
+        )
 
 
 @transaction.atomic
@@ -48,10 +51,10 @@ def install(user: User, package: Package) -> Release:
     """Where review is required, an approved release goes on running until the new one is approved."""
     lock(user)
     check_installable(user, package)
-    extension, _ = Extension.objects.get_or_create(slug=package.manifest.id, owner=user)
+    extension, _unused = Extension.objects.get_or_create(slug=package.manifest.id, owner=user)
     release = releases.store(extension, package)
     if release.review == Release.Review.REJECTED:
-        raise Forbidden("An admin has rejected this release.")
+        raise Forbidden(_("An admin has rejected this release."))
     if (
         release.review == Release.Review.PENDING
         and Policy.current().user_installs == Policy.UserInstalls.ALLOW
@@ -89,7 +92,7 @@ def set_preferences(
     installed = registry.installed_named(user.pk, extension_id)
     preference: Preference = installed.preference
     if is_enabled is False and installed.extension.is_system:
-        raise Forbidden("An admin has switched this extension on for everyone.")
+        raise Forbidden(_("An admin has switched this extension on for everyone."))
     installed.settings.change("user", settings)
     preference.is_enabled = preference.is_enabled if is_enabled is None else is_enabled
     preference.save()

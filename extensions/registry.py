@@ -6,6 +6,7 @@ from typing import cast
 from uuid import UUID
 
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from extensions import dependencies
 from extensions.errors import MissingPermission
@@ -84,15 +85,15 @@ def installed_for(user_id: UUID) -> list[Installed]:
 
 def _held_back(own: Installed, policy: str, shared: dict[str, Installed]) -> str | None:
     if not own.extension.is_enabled:
-        return "An admin has switched it off."
+        return _("An admin has switched it off.")
     if policy == Policy.UserInstalls.OFF:
-        return "An admin has switched off users' own extensions."
+        return _("An admin has switched off users' own extensions.")
     if own.extension.slug in shared:
-        return "An extension for the whole server has the same id."
+        return _("An extension for the whole server has the same id.")
     if own.release.review == Release.Review.REJECTED:
-        return "An admin has rejected it."
+        return _("An admin has rejected it.")
     if own.release.review != Release.Review.APPROVED and policy == Policy.UserInstalls.REVIEW:
-        return "It awaits an admin's review."
+        return _("It awaits an admin's review.")
     return None
 
 

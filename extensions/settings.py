@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext as _
 from yarl import URL
 
 from extensions.errors import InvalidSettings
@@ -104,7 +105,9 @@ class Settings:
         if setting is None:
             return "is not a setting of this extension"
         if setting.scope != scope:
-            return f"is filled in by {'an admin' if setting.scope == 'admin' else 'each user'}"
+            return (
+                _("is filled in by an admin") if setting.scope == "admin" else _("is filled in by each user")
+            )
         if value is None:
             return None
         if problem := setting.problem_with(value):

@@ -6,6 +6,7 @@ from uuid import UUID
 import orjson
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
+from django.utils.translation import gettext as _
 
 from extensions import personal, registry
 from extensions.models import Extension, StoredValue
@@ -25,7 +26,7 @@ def _values_of(user: User, extension_id: str) -> tuple[Extension, QuerySet[Store
 
 
 def read(user: User, extension_id: str) -> jsonio.JsonObject:
-    _, values = _values_of(user, extension_id)
+    _unused, values = _values_of(user, extension_id)
     return {key: orjson.loads(value) for key, value in values.values_list("key", "value_json")}
 
 
@@ -57,7 +58,7 @@ def add(user: User, extension: Extension, key: str, amount: float) -> float:
 
 def sum_of(stored: Any, amount: float) -> float:
     if not isinstance(stored, int | float | None) or abs(total := (stored or 0) + amount) >= 2**63:
-        raise Invalid("Only a number can be added to, and it must stay below 2 to the power of 63.")
+        raise Invalid(_("Only a number can be added to, and it must stay below 2 to the power of 63."))
     return total
 
 
@@ -69,8 +70,12 @@ def change(user: User, extension_id: str, changes: dict[str, Any]) -> None:
 def change_for(user: User, extension: Extension, changes: dict[str, Any]) -> None:
     """All or none. A null removes its key."""
     if not all(0 < len(key) <= MAX_KEY_LENGTH for key in changes):
-        raise Invalid(f"A key has 1 to {MAX_KEY_LENGTH} characters.")
-    too_much = TooLarge(f"An extension may keep {MAX_KEYS:,} keys and {MAX_BYTES >> 20} MiB for each user.")
+        raise Invalid(_("A key has 1 to {limit} characters.").format(limit=MAX_KEY_LENGTH))
+    too_much = TooLarge(
+        _("An extension may keep {limit:,} keys and {size} MiB for each user.").format(
+            limit=MAX_KEYS, size=MAX_BYTES >> 20
+        )
+    )
     if len(changes) > 2 * MAX_KEYS:
         raise too_much
     personal.lock(user)

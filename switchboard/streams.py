@@ -5,6 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 
 from switchboard.accounts.auth import Caller, authenticate
@@ -83,7 +84,9 @@ class PostFrame(ApiEndpoint[Frame]):
     async def respond(self, caller: Caller, request: Frame) -> jsonio.JsonObject:
         frame = jsonio.dumps({"event": request.event, "data": request.data})
         if len(frame) > settings.MAX_FRAME_BYTES:
-            raise TooLarge(f"The frame is larger than {settings.MAX_FRAME_BYTES >> 20} MiB.")
+            raise TooLarge(
+                _("The frame is larger than {limit} MiB.").format(limit=settings.MAX_FRAME_BYTES >> 20)
+            )
         async with bus.Subscription() as receipts:
             post = {"type": "frame", "frame": frame, "reply_to": receipts.address}
             await bus.publish(_topic(caller, self.captured["id"]), post)

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from switchboard.core.errors import Conflict, NotFound
 from tools.models import Call, Grant, Outcome
@@ -62,7 +63,7 @@ def decide(call: Call, decision: Decision) -> None:
     else:
         moved = pending.update(status=CallStatus.APPROVED, decision=decision)
     if not moved:
-        raise Conflict("This call no longer awaits a decision.")
+        raise Conflict(_("This call no longer awaits a decision."))
     if call.user_id and decision in (Decision.CHAT, Decision.ALWAYS):
         chat = call.conversation_id if decision == Decision.CHAT else None
         Grant.objects.create(user_id=call.user_id, release=call.release, tool=call.tool, conversation_id=chat)

@@ -3,6 +3,8 @@
 import asyncio
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from switchboard.accounts.auth import Caller
 from switchboard.core import bus, db
 from switchboard.core.errors import Conflict, Forbidden
@@ -41,8 +43,8 @@ async def take_decision(caller: Caller, call_id: UUID, decision: Decision) -> bo
     if call.token_id is None:
         return False
     if call.token_id == caller.token_id and decision != Decision.DENY:
-        raise Forbidden("The token that made a call cannot approve it. Approve it in the page.")
+        raise Forbidden(_("The token that made a call cannot approve it. Approve it in the page."))
     if call.status != CallStatus.PENDING:
-        raise Conflict("This call no longer awaits a decision.")
+        raise Conflict(_("This call no longer awaits a decision."))
     await bus.publish(_topic(call_id), {"type": "decision", "decision": decision.value})
     return True

@@ -103,7 +103,7 @@ class SignIn(ApiEndpoint[SignInRequest]):
 
 def _kind_for(caller: Caller, request: SignInRequest) -> str:
     if not User.objects.filter(pk=caller.user_id, is_superuser=True).exists():
-        raise Forbidden(IsAdmin.message)
+        raise Forbidden(str(IsAdmin.message))
     if request.provider_id:
         return actions.provider_with(request.provider_id).kind
     actions.check_name(request.name)
@@ -138,7 +138,7 @@ class WebSearch(ApiEndpoint[SearchRequest]):
 
     async def respond(self, caller: Caller, request: SearchRequest) -> Any:
         if ACTING_FOR not in self.scope:
-            raise Forbidden("This route is only for sidecars.")
+            raise Forbidden(_("This route is only for sidecars."))
 
         async def ask(model: Model, usage: Usage) -> list[Hit]:
             usage.input_tokens = usage.output_tokens = 0

@@ -3,6 +3,7 @@ from uuid import UUID
 
 from django.db.models import Count, QuerySet, Sum
 from django.urls import path
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -64,7 +65,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
 
     def validate(self, attrs: JsonObject) -> JsonObject:
         if self.instance and attrs.get("is_temporary") and not self.instance.is_temporary:
-            raise serializers.ValidationError({"is_temporary": "Only a new chat can be made temporary."})
+            raise serializers.ValidationError({"is_temporary": _("Only a new chat can be made temporary.")})
         if "is_temporary" in attrs:
             attrs["expires_at"] = temporary.expiry() if attrs["is_temporary"] else None
         if "title" in attrs:

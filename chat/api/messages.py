@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -26,7 +27,7 @@ class MessageQuery(serializers.Serializer[None]):
         if (attrs["around"] or attrs["after"]) and (
             attrs["cursor"] or attrs["branches"] == "all" or (attrs["around"] and attrs["after"])
         ):
-            raise serializers.ValidationError("`around` and `after` go with nothing but `limit`.")
+            raise serializers.ValidationError(_("`around` and `after` go with nothing but `limit`."))
         return attrs
 
 

@@ -1,3 +1,5 @@
+from django.utils.translation import gettext as _
+
 from switchboard.core.errors import Invalid
 
 
@@ -12,5 +14,5 @@ class Untranslatable(BadParameter):
 
     def __init__(self, param: str) -> None:
         super().__init__(
-            param, "This model's provider has no equivalent. Leave it out, or choose another model."
+            param, _("This model's provider has no equivalent. Leave it out, or choose another model.")
         )

@@ -3,6 +3,8 @@
 import re
 from typing import Any, TypeVar
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from referencing.exceptions import Unresolvable
 
 from chat.gateway.errors import BadParameter, Untranslatable
@@ -12,7 +14,13 @@ from tools.schemas import object_root
 
 T = TypeVar("T")
 
-TYPE_NAMES = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
+MUST_BE = {
+    str: gettext_noop("This must be text."),
+    int: gettext_noop("This must be a whole number."),
+    bool: gettext_noop("This must be true or false."),
+    list: gettext_noop("This must be a list."),
+    dict: gettext_noop("This must be an object."),
+}
 IMAGE_URL = re.compile(r"https?://|data:image/[\w.+-]+;base64,", re.IGNORECASE)
 
 
@@ -22,9 +30,9 @@ def optional(holder: JsonObject, name: str, kind: type[T], path: str = "") -> T 
 
 def required(holder: Any, name: str, kind: type[T], path: str = "") -> T:
     if not isinstance(holder, dict):
-        raise BadParameter(path, "This must be an object.")
+        raise BadParameter(path, _("This must be an object."))
     if type(value := holder.get(name)) is not kind:
-        raise BadParameter(f"{path}.{name}".lstrip("."), f"This must be {TYPE_NAMES[kind]}.")
+        raise BadParameter(f"{path}.{name}".lstrip("."), _(MUST_BE[kind]))
     return value
 
 
@@ -39,42 +47,42 @@ def asked_for(body: JsonObject, known: set[str], defaults: JsonObject, path: str
 
 def model_id(body: JsonObject) -> str:
     if not isinstance(named := body.get("model"), str):
-        raise BadParameter("model", "Name a model from GET /v1/models.")
+        raise BadParameter("model", _("Name a model from GET /v1/models."))
     return named
 
 
 def messages(body: JsonObject) -> list[JsonObject]:
     listed = body.get("messages")
     if not (isinstance(listed, list) and listed):
-        raise BadParameter("messages", "Send a list of at least one message.")
+        raise BadParameter("messages", _("Send a list of at least one message."))
     for index, message in enumerate(listed):
         if not (isinstance(message, dict) and isinstance(message.get("role"), str)):
-            raise BadParameter(f"messages[{index}]", "A message is an object with a role.")
+            raise BadParameter(f"messages[{index}]", _("A message is an object with a role."))
     return listed
 
 
 def number(body: JsonObject, name: str) -> float | None:
     if type(body.get(name, 0)) not in (int, float):
-        raise BadParameter(name, "This must be a number.")
+        raise BadParameter(name, _("This must be a number."))
     return body.get(name)
 
 
 def limit(body: JsonObject, name: str) -> int | None:
     if (tokens := optional(body, name, int)) is not None and tokens < 1:
-        raise BadParameter(name, "This must be at least 1.")
+        raise BadParameter(name, _("This must be at least 1."))
     return tokens
 
 
 def texts(body: JsonObject, name: str) -> list[str]:
     listed = [body[name]] if isinstance(body.get(name), str) else optional(body, name, list) or []
     if not all(isinstance(each, str) for each in listed):
-        raise BadParameter(name, "This must be text, or a list of texts.")
+        raise BadParameter(name, _("This must be text, or a list of texts."))
     return listed
 
 
 def image(url: str, path: str) -> Image:
     if not IMAGE_URL.match(url):
-        raise BadParameter(path, "Send an http(s) URL, or an image as a base64 data URL.")
+        raise BadParameter(path, _("Send an http(s) URL, or an image as a base64 data URL."))
     return Image(url)
 
 
@@ -82,4 +90,4 @@ def tool_schema(holder: JsonObject, name: str, path: str) -> JsonObject:
     try:
         return object_root(optional(holder, name, dict, path) or {})
     except (Unresolvable, TypeError, AttributeError, ValueError):
-        raise BadParameter(f"{path}.{name}", "This is not a valid JSON Schema.") from None
+        raise BadParameter(f"{path}.{name}", _("This is not a valid JSON Schema.")) from None

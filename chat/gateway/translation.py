@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from django.utils.translation import gettext as _
+
 from chat.gateway import fields
 from chat.gateway.errors import BadParameter, Untranslatable
 from chat.gateway.fields import optional, required
@@ -48,7 +50,9 @@ def _history(messages: list[JsonObject]) -> tuple[str, list[Entry]]:
         if role == "tool":
             call_id = required(message, "tool_call_id", str, path)
             if not (call := next((each for each in unanswered if each.wire_id == call_id), None)):
-                raise BadParameter(f"{path}.tool_call_id", "This answers no call of the message before it.")
+                raise BadParameter(
+                    f"{path}.tool_call_id", _("This answers no call of the message before it.")
+                )
             call.result = _text(message, path)
             unanswered.remove(call)
         elif unanswered:
@@ -64,7 +68,10 @@ def _history(messages: list[JsonObject]) -> tuple[str, list[Entry]]:
             raise Untranslatable(f"{path}.role")
     if unanswered:
         raise BadParameter(
-            "messages", f"The tool call “{unanswered[0].wire_id}” is not followed by its result."
+            "messages",
+            _("The tool call “{wire_id}” is not followed by its result.").format(
+                wire_id=unanswered[0].wire_id
+            ),
         )
     return "\n\n".join(system), entries
 
@@ -93,7 +100,7 @@ def _text(message: JsonObject, path: str) -> str:
     texts = []
     for index, part in enumerate(_content(message, path)):
         if not isinstance(part, Text):
-            raise BadParameter(f"{path}.content[{index}]", "Only a user's message can hold an image.")
+            raise BadParameter(f"{path}.content[{index}]", _("Only a user's message can hold an image."))
         texts.append(part.text)
     return "\n\n".join(texts)
 
@@ -150,7 +157,7 @@ def _tool_choice(choice: Any, tools: list[ToolSpec]) -> Literal["none", "require
             return "required"
         case {"function": {"name": name}} if named := [tool for tool in tools if tool.name == name]:
             return named[0]
-    raise BadParameter("tool_choice", "Use auto, none, or with tools: required or one of their functions.")
+    raise BadParameter("tool_choice", _("Use auto, none, or with tools: required or one of their functions."))
 
 
 def _output_schema(response_format: Any) -> JsonObject | None:

@@ -6,11 +6,14 @@ from django.conf import settings
 from django.contrib.auth.models import Group
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
+from django.utils.translation import gettext_noop
 
 from switchboard.core import config
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,49}"
-NAME_RULE = "Use up to 50 letters, digits, dots, dashes or underscores, with no spaces, as in “my-openai”."
+NAME_RULE = gettext_noop(
+    "Use up to 50 letters, digits, dots, dashes or underscores, with no spaces, as in “my-openai”."
+)
 
 
 class Restrictable(models.Model):

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from chat.models import Provider, ProviderModel
 from chat.models.providers import NAME_PATTERN, NAME_RULE
@@ -87,7 +88,7 @@ def provider_with(pk: UUID) -> Provider:
 
 def check_name(name: str, own_id: UUID | None = None) -> None:
     if not re.fullmatch(NAME_PATTERN, name):
-        raise Invalid(f"name: {NAME_RULE}")
+        raise Invalid(f"name: {_(NAME_RULE)}")
     namesakes = Provider.objects.filter(name__iexact=name).values_list("pk", flat=True)
     if name.lower() == kinds.LOOPBACK or set(namesakes) - {own_id}:
         raise _taken(name)
@@ -109,7 +110,7 @@ def try_provider(
     url = pasted.url_in(base_url) if base_url.strip() else ""
     chosen = _preset(preset, kind, url)
     if not (url := url or chosen.base_url):
-        raise Invalid(f"{chosen.label} needs a base URL. {chosen.hint}")
+        raise Invalid(_("{label} needs a base URL. {hint}").format(label=chosen.label, hint=chosen.advice))
     bases, options = pasted.bases_for(url, chosen), choices.options_in(chosen.kind, options or {})
     given = Upstream(
         name=name,
@@ -122,10 +123,10 @@ def try_provider(
     imported = choices.local_key_for(given) if import_key else ""
     keys = list(dict.fromkeys(filter(None, map(pasted.key_in, [*keys, imported]))))
     if chosen.needs_key and not keys:
-        raise Invalid(f"{chosen.label} needs an API key. {chosen.hint}")
+        raise Invalid(_("{label} needs an API key. {hint}").format(label=chosen.label, hint=chosen.advice))
     named = list(dict.fromkeys(filter(None, [*map(str.strip, models), *pasted.deployments_in(base_url)])))
     if any(len(model) > MAX_NAME_CHARACTERS for model in named):
-        raise Invalid(f"A model's name has at most {MAX_NAME_CHARACTERS} characters.")
+        raise Invalid(_("A model's name has at most {limit} characters.").format(limit=MAX_NAME_CHARACTERS))
     keyed = [replace(given, key=key) for key in keys or [""]]
     kinds.traits_of(chosen.kind).check(keyed[0])
     upstream, listings = _discover_with_any(keyed, bases, named)
@@ -156,7 +157,7 @@ def choose(provider: Provider, options: JsonObject, *, has_key: bool) -> None:
 def refresh_models(provider: Provider) -> None:
     """A failure, or an empty list, changes nothing."""
     if provider.kind != kinds.LOOPBACK:
-        _, listings = _discover_with_any(
+        _unused, listings = _discover_with_any(
             catalog.pool_of(provider), [provider.base_url], provider.named_models()
         )
         _store_listings(provider, listings)
@@ -177,7 +178,7 @@ def stop_offering_tools(model: Model) -> None:
 
 
 def give_loopback_rows() -> None:
-    provider, _ = Provider.objects.get_or_create(name=kinds.LOOPBACK, defaults={"kind": kinds.LOOPBACK})
+    provider, _unused = Provider.objects.get_or_create(name=kinds.LOOPBACK, defaults={"kind": kinds.LOOPBACK})
     provider.models.get_or_create(name=catalog.ECHO.name, defaults={"label": catalog.ECHO.label})
 
 
@@ -196,17 +197,21 @@ def _discover_with_any(
 
 def _preset(preset_id: str, kind: str, url: str) -> Preset:
     if kind and kind not in kinds.KINDS:
-        raise Invalid(f"kind: Choose one of {', '.join(kinds.KINDS)}.")
+        raise Invalid(_("kind: Choose one of {names}.").format(names=", ".join(kinds.KINDS)))
     if preset_id:
         if not (preset := PRESETS.get(preset_id)):
-            raise Invalid(f"preset: Choose one of {', '.join(PRESETS)}.")
+            raise Invalid(_("preset: Choose one of {names}.").format(names=", ".join(PRESETS)))
         if kind not in ("", preset.kind):
-            raise Invalid(f"The {preset.id} preset is of the {preset.kind} kind. Leave out one of the two.")
+            raise Invalid(
+                _("The {id} preset is of the {kind} kind. Leave out one of the two.").format(
+                    id=preset.id, kind=preset.kind
+                )
+            )
         return preset
     if url:
         return preset_at(url, kind or None) or preset_for("", kind or "openai")
     if not kind:
-        raise Invalid("Choose a preset, or give a base URL.")
+        raise Invalid(_("Choose a preset, or give a base URL."))
     return PRESETS[kind]
 
 
@@ -232,4 +237,4 @@ def _store_listings(provider: Provider, listings: Sequence[Listing]) -> None:
 
 
 def _taken(name: str) -> Conflict:
-    return Conflict(f"There is already a provider named “{name}”. Choose another name.")
+    return Conflict(_("There is already a provider named “{name}”. Choose another name.").format(name=name))

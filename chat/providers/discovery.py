@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from chat.providers import errors, kinds, prices
 from chat.providers.upstream import Listing, Upstream
@@ -69,12 +70,19 @@ async def _first_that_lists(
             raise
         if listings or named:
             return upstream, listings
-        raise SetupFailed(f"{upstream.base_url} has no models. Load or deploy one first.", "no_models")
+        raise SetupFailed(
+            _("{base_url} has no models. Load or deploy one first.").format(base_url=upstream.base_url),
+            "no_models",
+        )
     if named:
         return candidates[0], []
     raise SetupFailed(
-        f"{candidates[0].base_url} answered, but not with a list of models. Check the base URL. "
-        f"If this server has no list, name its models yourself. {candidates[0].preset.hint}".rstrip()
+        _(
+            "{base_url} answered, but not with a list of models. Check the base URL. If this "
+            "server has no list, name its models yourself. {hint}"
+        )
+        .format(base_url=candidates[0].base_url, hint=candidates[0].preset.advice)
+        .rstrip()
     )
 
 
@@ -102,16 +110,20 @@ async def _check_key(adapter: kinds.Adapter, upstream: Upstream, model: str, has
 
 def _explained(error: errors.ProviderError, upstream: Upstream) -> SetupFailed:
     url = upstream.base_url
-    said = f" It said: {error.said}" if error.said else ""
+    said = " " + _("It said: {said}").format(said=error.said) if error.said else ""
     match error:
         case errors.KeyRefused() if not upstream.key and error.upstream_status:
             message = f"{url} needs an API key.{said}"
         case errors.KeyRefused() if upstream.key:
-            message = f"{url} did not accept the API key. Check that it is whole and for this provider.{said}"
+            message = _(
+                "{url} did not accept the API key. Check that it is whole and for this provider.{said}"
+            ).format(url=url, said=said)
         case errors.TimedOut():
-            message = f"{url} did not answer in time. Check the address, and that the server is running."
+            message = _(
+                "{url} did not answer in time. Check the address, and that the server is running."
+            ).format(url=url)
         case _:
-            message = f"{error.message} (The address was {url}.)"
+            message = _("{problem} (The address was {url}.)").format(problem=error.message, url=url)
     return SetupFailed(message, error.code)
 
 

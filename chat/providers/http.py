@@ -16,6 +16,7 @@ import aiohttp
 import httpx2
 import orjson
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from chat.providers import errors, resets, sse
 from chat.providers.upstream import Upstream
@@ -185,15 +186,17 @@ def _refusal(upstream: Upstream, response: httpx2.Response) -> errors.ProviderEr
 def _translated(error: Exception, upstream: Upstream) -> errors.ProviderError:
     match error:
         case aiohttp.ClientConnectorDNSError():
-            return errors.Unreachable(upstream, "Its host name was not found.")
+            return errors.Unreachable(upstream, _("Its host name was not found."))
         case aiohttp.ClientConnectorCertificateError():
-            return errors.Unreachable(upstream, "Its TLS certificate is not trusted.")
+            return errors.Unreachable(upstream, _("Its TLS certificate is not trusted."))
         case aiohttp.ClientSSLError():
-            return errors.Unreachable(upstream, "The TLS handshake failed. Is it served over plain http://?")
+            return errors.Unreachable(
+                upstream, _("The TLS handshake failed. Is it served over plain http://?")
+            )
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
-            return errors.Unreachable(upstream, "The proxy did not connect to it.")
+            return errors.Unreachable(upstream, _("The proxy did not connect to it."))
         case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
-            return errors.Unreachable(upstream, "Nothing accepted the connection. Is it running?")
+            return errors.Unreachable(upstream, _("Nothing accepted the connection. Is it running?"))
         case TimeoutError():
             return errors.TimedOut(upstream)
         case aiohttp.ClientResponseError() | aiohttp.http.HttpProcessingError():

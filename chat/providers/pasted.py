@@ -4,6 +4,8 @@ import re
 from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 
+from django.utils.translation import gettext as _
+
 from chat.providers.presets import Preset
 from switchboard.core.errors import Invalid
 
@@ -19,7 +21,9 @@ def key_in(text: str) -> str:
     lead = r"(export\s+)?[A-Z][A-Z0-9_]*(KEY|TOKEN)\s*=|(?i:(authorization:\s*)?bearer\s)"
     key = re.sub(f"^({lead})", "", text.strip(WRAPPING)).strip(WRAPPING)
     if len(key) > MAX_KEY_CHARACTERS or not re.fullmatch(r"[!-~]*", key):
-        raise Invalid("The API key has a space, a line break or a character that no key has. Copy it again.")
+        raise Invalid(
+            _("The API key has a space, a line break or a character that no key has. Copy it again.")
+        )
     return key
 
 
@@ -33,9 +37,9 @@ def url_in(text: str) -> str:
     except ValueError:
         host = ""
     if not re.fullmatch(r"[\w.:-]+", host) or parts.scheme not in ("", "http", "https") or " " in text:
-        raise Invalid("The base URL must be a web address, such as http://localhost:11434/v1.")
+        raise Invalid(_("The base URL must be a web address, such as http://localhost:11434/v1."))
     if "@" in parts.netloc:
-        raise Invalid("The base URL must not hold a user name or password. Put the key in its own field.")
+        raise Invalid(_("The base URL must not hold a user name or password. Put the key in its own field."))
     scheme = parts.scheme or ("http" if port != 443 and _is_nearby(host) else "https")
     path = ROUTE.sub("", re.sub("/+", "/", parts.path).rstrip("/"))
     return f"{scheme}://{parts.netloc.lower()}{path}"

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from switchboard.core.jsonio import JsonObject
 
 
@@ -37,9 +40,14 @@ class Preset:
         """It runs on the admin's own hardware, and so costs nothing by the token."""
         return not (self.needs_key or self.price_list)
 
+    @property
+    def advice(self) -> str:
+        """The hint, in the user's language."""
+        return self.hint and _(self.hint)
+
     def as_json(self) -> JsonObject:
-        fields = ("id", "label", "kind", "base_url", "needs_key", "hint")
-        return {field: getattr(self, field) for field in fields}
+        fields = ("id", "label", "kind", "base_url", "needs_key")
+        return {field: getattr(self, field) for field in fields} | {"hint": self.advice}
 
 
 _ALL = [
@@ -47,7 +55,7 @@ _ALL = [
         id="openai",
         label="OpenAI",
         base_url="https://api.openai.com/v1",
-        hint="Create a key at platform.openai.com.",
+        hint=gettext_noop("Create a key at platform.openai.com."),
         host=r"(\w+\.)?api\.openai\.com",
         price_list="openai",
         limit_field="max_completion_tokens",
@@ -57,7 +65,9 @@ _ALL = [
         label="OpenAI (Responses API)",
         kind="responses",
         base_url="https://api.openai.com/v1",
-        hint="Create a key at platform.openai.com. Models keep their reasoning between tool calls.",
+        hint=gettext_noop(
+            "Create a key at platform.openai.com. Models keep their reasoning between tool calls."
+        ),
         host=r"(\w+\.)?api\.openai\.com",
         price_list="openai",
     ),
@@ -66,7 +76,7 @@ _ALL = [
         label="Anthropic",
         kind="anthropic",
         base_url="https://api.anthropic.com",
-        hint="Create a key at platform.claude.com.",
+        hint=gettext_noop("Create a key at platform.claude.com."),
         host=r"api\.anthropic\.com",
         price_list="anthropic",
     ),
@@ -74,7 +84,7 @@ _ALL = [
         id="openrouter",
         label="OpenRouter",
         base_url="https://openrouter.ai/api/v1",
-        hint="Create a key at openrouter.ai/keys.",
+        hint=gettext_noop("Create a key at openrouter.ai/keys."),
         host=r"openrouter\.ai",
         price_list="openrouter",
         limit_field="max_tokens",
@@ -83,7 +93,7 @@ _ALL = [
         id="gemini",
         label="Gemini",
         base_url="https://generativelanguage.googleapis.com/v1beta/openai",
-        hint="Create a key at aistudio.google.com.",
+        hint=gettext_noop("Create a key at aistudio.google.com."),
         host=r"generativelanguage\.googleapis\.com",
         price_list="google",
     ),
@@ -91,7 +101,7 @@ _ALL = [
         id="deepseek",
         label="DeepSeek",
         base_url="https://api.deepseek.com/v1",
-        hint="Create a key at platform.deepseek.com.",
+        hint=gettext_noop("Create a key at platform.deepseek.com."),
         host=r"api\.deepseek\.com",
         price_list="deepseek",
         limit_field="max_tokens",
@@ -101,7 +111,7 @@ _ALL = [
         id="mistral",
         label="Mistral",
         base_url="https://api.mistral.ai/v1",
-        hint="Create a key at console.mistral.ai.",
+        hint=gettext_noop("Create a key at console.mistral.ai."),
         host=r"(api|codestral)\.mistral\.ai",
         price_list="mistral",
         limit_field="max_tokens",
@@ -113,14 +123,16 @@ _ALL = [
         id="groq",
         label="Groq",
         base_url="https://api.groq.com/openai/v1",
-        hint="Create a key at console.groq.com.",
+        hint=gettext_noop("Create a key at console.groq.com."),
         host=r"api\.groq\.com",
         price_list="groq",
     ),
     Preset(
         id="azure",
         label="Azure OpenAI",
-        hint="Paste your resource's endpoint, or a deployment's target URI. Models are deployment names.",
+        hint=gettext_noop(
+            "Paste your resource's endpoint, or a deployment's target URI. Models are deployment names."
+        ),
         host=r".+\.(openai|cognitiveservices|services\.ai)\.azure\.com",
         price_list="azure",
         limit_field="max_completion_tokens",
@@ -131,28 +143,28 @@ _ALL = [
         label="Ollama",
         base_url="http://127.0.0.1:11434/v1",
         needs_key=False,
-        hint="Start Ollama and pull a model first.",
+        hint=gettext_noop("Start Ollama and pull a model first."),
         limit_field="max_tokens",
     ),
     Preset(
         id="vllm",
         label="vLLM",
         needs_key=False,
-        hint="The address of `vllm serve`. For tools, start it with --enable-auto-tool-choice.",
+        hint=gettext_noop("The address of `vllm serve`. For tools, start it with --enable-auto-tool-choice."),
     ),
     Preset(
         id="llama.cpp",
         label="llama.cpp",
         base_url="http://127.0.0.1:8080/v1",
         needs_key=False,
-        hint="The address of llama-server. For tools, start it with --jinja.",
+        hint=gettext_noop("The address of llama-server. For tools, start it with --jinja."),
     ),
     Preset(
         id="commandcode",
         label="Command Code",
         kind="commandcode",
         base_url="https://api.commandcode.ai",
-        hint="Create a key at commandcode.ai. Every plan but Go has the Provider API.",
+        hint=gettext_noop("Create a key at commandcode.ai. Every plan but Go has the Provider API."),
         host=r"api\.commandcode\.ai",
         limit_field="max_tokens",
     ),
@@ -162,7 +174,9 @@ _ALL = [
         kind="claude-code",
         base_url="https://api.anthropic.com",
         needs_key=False,
-        hint="To share it, give an Anthropic API key. This machine's own login serves one user only.",
+        hint=gettext_noop(
+            "To share it, give an Anthropic API key. This machine's own login serves one user only."
+        ),
         price_list="anthropic",
         key_header="x-api-key",
     ),

@@ -3,6 +3,8 @@
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
+from django.utils.translation import gettext as _
+
 from chat.providers.types import (
     Batch,
     ReasoningDelta,
@@ -36,7 +38,11 @@ def check_screenable(chain: Chain, request: WireRequest) -> None:
             each.startswith(PROVIDERS_TOOLS) for each in types
         )
     if name := next((name for name, is_wanted in other_forms.items() if is_wanted), None):
-        raise Invalid(f"{name}: An extension checks every answer on this server, and cannot check this form.")
+        raise Invalid(
+            _("{name}: An extension checks every answer on this server, and cannot check this form.").format(
+                name=name
+            )
+        )
 
 
 class Reply:

@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from chat.conversations import answer_for
 from chat.models import Message, Status
@@ -116,7 +117,7 @@ def decide(user_id: UUID, call_id: UUID, decision: Decision) -> Message:
     call = ledger.call_for(user_id, call_id)
     answer = answer_for(user_id, call.message_id, lock=True) if call.message_id else None
     if not answer or answer.status != Status.AWAITING_APPROVAL:
-        raise Conflict("This call no longer awaits a decision.")
+        raise Conflict(_("This call no longer awaits a decision."))
     _apply(decision, call, answer)
     if not answer.calls(CallStatus.PENDING):
         take_lease(answer)

@@ -3,6 +3,7 @@
 from typing import Annotated, Self
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from chat.models.conversations import MAX_TEXT_CHARACTERS
@@ -11,7 +12,7 @@ from tools.protocol import Decision
 
 def _not_blank(text: str) -> str:
     if not text.strip():
-        raise ValueError("A message cannot be empty")
+        raise ValueError(_("A message cannot be empty"))
     return text
 
 
@@ -38,7 +39,7 @@ class NewMessage(BaseModel):
     @model_validator(mode="after")
     def _has_one_place(self) -> Self:
         if self.replaces and self.parent_id:
-            raise ValueError("Give either parent_id or replaces")
+            raise ValueError(_("Give either parent_id or replaces"))
         return self
 
 

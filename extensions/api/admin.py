@@ -5,6 +5,7 @@ from typing import Literal
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.urls import path
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
 from rest_framework import serializers
@@ -107,7 +108,7 @@ def _release(extension: Extension, digest: str) -> Release:
 def _groups(names: list[str]) -> list[Group]:
     groups = list(Group.objects.filter(name__in=names))
     if unknown := set(names) - {group.name for group in groups}:
-        raise Invalid(f"groups: There is no group named {', '.join(sorted(unknown))}.")
+        raise Invalid(_("groups: There is no group named {names}.").format(names=", ".join(sorted(unknown))))
     return groups
 
 

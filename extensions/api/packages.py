@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.utils.translation import gettext as _
 from rest_framework import parsers, serializers
 from rest_framework.request import Request
 
@@ -25,7 +26,7 @@ def package_in(
     form.is_valid(raise_exception=True)
     fields = form.validated_data
     if ("file" in fields) == ("script" in fields):
-        raise Invalid("Send either a zip as `file`, or a `script`.")
+        raise Invalid(_("Send either a zip as `file`, or a `script`."))
     package = (
         read_zip(fields["file"]) if "file" in fields else read_script(fields["script"], fields["manifest"])
     )

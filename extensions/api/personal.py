@@ -4,6 +4,7 @@ import mimetypes
 
 from django.http import HttpResponse
 from django.urls import include, path
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, Field, StrictBool
@@ -69,8 +70,10 @@ class Extensions(APIView):
         package, fields = package_in(request, InstallForm)
         if not fields["consent"]:
             personal.check_installable(user, package)
-            asked = "; ".join(claims_of(package.manifest)) or "nothing"
-            raise ConsentRequired(f"Send consent=true to accept what this extension can do: {asked}.")
+            asked = "; ".join(claims_of(package.manifest)) or _("nothing")
+            raise ConsentRequired(
+                _("Send consent=true to accept what this extension can do: {asked}.").format(asked=asked)
+            )
         personal.install(user, package)
         return Response(shapes.describe(registry.installed_named(user.pk, package.manifest.id)), 201)
 
@@ -81,7 +84,7 @@ class Previews(APIView):
     @extend_schema(request=PackageForm, responses=shapes.Preview)
     def post(self, request: Request) -> Response:
         """Check a package and say what it asks for, without installing it."""
-        package, _ = package_in(request)
+        package, _unused = package_in(request)
         personal.check_installable(user_of(request), package)
         own = Extension.objects.filter(owner=user_of(request), slug=package.manifest.id).first()
         before = own.release.manifest if own and own.release else None

@@ -4,6 +4,7 @@ from urllib.parse import quote
 from uuid import UUID
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from extensions.claims import added_claims, claims_of, warning_for
@@ -68,7 +69,9 @@ def describe(installed: Installed) -> JsonObject:
         is_own=extension.owner_id is not None,
         is_enabled=installed.is_switched_on,
         problem=installed.problem,
-        notice=f"Version {waiting.version} awaits an admin's review." if waiting else None,
+        notice=_("Version {version} awaits an admin's review.").format(version=waiting.version)
+        if waiting
+        else None,
         entry_url=f"{assets}/{quote(manifest.entry)}?release={digest}",
         manifest=manifest,
         dependencies=[*manifest.dependencies, *installed.optional],

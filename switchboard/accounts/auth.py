@@ -11,6 +11,8 @@ from django.conf import settings
 from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.handlers.asgi import ASGIRequest
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from rest_framework import authentication, exceptions, permissions
 from rest_framework.request import Request
 
@@ -56,19 +58,19 @@ async def authenticate(scope: Scope) -> Caller:
 async def authenticate_for_mcp(scope: Scope) -> Caller:
     """By a token of either kind, and never by a cookie."""
     if not (digest := _bearer_digest(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))):
-        raise NotAuthenticated("Send an API token as 'Authorization: Bearer TOKEN'.")
+        raise NotAuthenticated(_("Send an API token as 'Authorization: Bearer TOKEN'."))
     token = await _tokens.get(digest)
     return Caller(token.user_id, token_id=token.pk)
 
 
 def _whole(token: ApiToken) -> ApiToken:
     if token.is_mcp_only:
-        raise Forbidden("This token is only for /mcp.")
+        raise Forbidden(_("This token is only for /mcp."))
     return token
 
 
 def _bearer_digest(header: str) -> str | None:
-    scheme, _, secret = header.partition(" ")
+    scheme, _separator, secret = header.partition(" ")
     return digest_of(secret.strip()) if scheme.lower() == "bearer" else None
 
 
@@ -77,7 +79,7 @@ def _require_own_origin(headers: dict[bytes, str]) -> None:
     if origin is None or origin in settings.CSRF_TRUSTED_ORIGINS:
         return
     if urlsplit(origin).netloc != headers.get(b"host"):
-        raise Forbidden("Pages on other sites may not open this socket.")
+        raise Forbidden(_("Pages on other sites may not open this socket."))
 
 
 def _session_caller(scope: Scope) -> Caller:
@@ -108,7 +110,7 @@ class BearerAuthentication(authentication.BaseAuthentication):
 
 
 class IsAdmin(permissions.BasePermission):
-    message = "Only an admin may do this."
+    message = gettext_lazy("Only an admin may do this.")
 
     def has_permission(self, request: Request, view: Any) -> bool:
         return request.user.is_superuser

@@ -1,3 +1,5 @@
+from django.utils.translation import gettext as _
+
 from switchboard.accounts.models import User
 from switchboard.core.errors import Invalid
 
@@ -6,5 +8,5 @@ def user_named(name: str) -> User:
     """For commands. As at sign-in, case does not matter."""
     users = User.objects.filter(username=name) or User.objects.filter(username__iexact=name)
     if not users:
-        raise Invalid(f"There is no user named {name}.")
+        raise Invalid(_("There is no user named {name}.").format(name=name))
     return users[0]

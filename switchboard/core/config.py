@@ -22,7 +22,7 @@ def epoch() -> object:
 
 
 class Cached(Generic[K, V]):
-    """Remembers what a database function returned, in English as all share it. An exception is not remembered."""
+    """Remembers what a database function returned, in English. An exception is not remembered."""
 
     def __init__(self, load: Callable[[K], V]) -> None:
         self._load = load

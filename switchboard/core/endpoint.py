@@ -5,6 +5,7 @@ import logging
 from typing import Any
 
 from channels.consumer import AsyncConsumer
+from django.utils.translation import gettext as _
 
 from switchboard.core import jsonio
 from switchboard.core.errors import MethodNotAllowed, SwitchboardError
@@ -74,7 +75,7 @@ class Endpoint(Consumer):
     async def _respond(self, body: bytes) -> None:
         try:
             if self.scope["method"] not in self.methods:
-                raise MethodNotAllowed(f"Use {' or '.join(self.methods)} here.")
+                raise MethodNotAllowed(_("Use {methods} here.").format(methods=_(" or ").join(self.methods)))
             result = await self.handle(body)
         except SwitchboardError as error:
             await self._fail(error)

@@ -13,7 +13,7 @@ class ErrorBody(TypedDict):
 class SwitchboardError(Exception):
     code = "server_error"
     status = 500
-    message = "Something went wrong on the server. Its log has the details."
+    message = gettext_noop("Something went wrong on the server. Its log has the details.")
 
     def __init__(self, message: str | None = None) -> None:
         self.message = message or gettext(self.message)
@@ -36,7 +36,7 @@ class InvalidJson(Invalid):
 class NotAuthenticated(SwitchboardError):
     code = "not_authenticated"
     status = 401
-    message = "Sign in, or send a valid API token as 'Authorization: Bearer TOKEN'."
+    message = gettext_noop("Sign in, or send a valid API token as 'Authorization: Bearer TOKEN'.")
 
 
 class Forbidden(SwitchboardError):

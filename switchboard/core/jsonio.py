@@ -5,6 +5,8 @@ import math
 from typing import Any
 
 import orjson
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from switchboard.core.errors import InvalidJson
 
@@ -12,7 +14,7 @@ JsonObject = dict[str, Any]
 
 MAX_DEPTH = 100
 MAX_VALUES = 250_000
-TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
+TOO_DEEP = gettext_noop("The JSON is nested more than {limit} levels deep.")
 
 
 def clean_text(text: str) -> str:
@@ -28,7 +30,7 @@ def clean(value: Any, depth: int = 0) -> Any:
         case str():
             return clean_text(value)
         case dict() | list() if depth >= MAX_DEPTH:
-            raise InvalidJson(TOO_DEEP)
+            raise InvalidJson(_(TOO_DEEP).format(limit=MAX_DEPTH))
         case dict():
             return {clean_text(key): clean(item, depth + 1) for key, item in value.items()}
         case list():
@@ -50,7 +52,7 @@ def _refuse_if_too_many_values(source: bytes | str) -> None:
         return
     pieces = raw.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MAX_VALUES)
     if len(pieces) > 4 * MAX_VALUES or _marks_in(b"".join(pieces[::2])) > MAX_VALUES:
-        raise InvalidJson(f"The JSON holds more than {MAX_VALUES:,} values.")
+        raise InvalidJson(_("The JSON holds more than {limit:,} values.").format(limit=MAX_VALUES))
 
 
 def _marks_in(raw: bytes) -> int:
@@ -63,15 +65,15 @@ def parse(source: bytes | str) -> Any:
         # Not orjson: it refuses lone surrogates, which JavaScript clients really send.
         return clean(json.loads(source))
     except RecursionError:
-        raise InvalidJson(TOO_DEEP) from None
+        raise InvalidJson(_(TOO_DEEP).format(limit=MAX_DEPTH)) from None
     except ValueError as error:
-        raise InvalidJson(f"This is not valid JSON: {error}.") from None
+        raise InvalidJson(_("This is not valid JSON: {error}.").format(error=error)) from None
 
 
 def parse_object(source: bytes | str) -> JsonObject:
     value = parse(source)
     if not isinstance(value, dict):
-        raise InvalidJson("The JSON must be an object.")
+        raise InvalidJson(_("The JSON must be an object."))
     return value
 
 

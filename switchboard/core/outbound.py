@@ -9,6 +9,8 @@ from typing import Any
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from yarl import URL
 
 from switchboard.core.errors import BadGateway, Forbidden
@@ -20,7 +22,9 @@ NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 class PrivateAddress(Forbidden):
     code = "private_address"
-    message = "This address is on a private network, which only a URL that an admin entered may reach."
+    message = gettext_noop(
+        "This address is on a private network, which only a URL that an admin entered may reach."
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +55,7 @@ def is_public(host: str) -> bool:
 
 def _public_socket(address_info: tuple[Any, ...]) -> socket.socket:
     """Checks the very address that is about to be connected to, so a name cannot change in between."""
-    family, kind, protocol, _, (host, *_) = address_info
+    family, kind, protocol, _unused, (host, *_unused) = address_info
     if not is_public(host):
         raise PrivateAddress
     return socket.socket(family, kind, protocol)
@@ -84,14 +88,24 @@ class Outbound:
                 async for chunk in response.content.iter_any():
                     content += chunk
                     if len(content) > max_bytes:
-                        raise BadGateway(f"{url.host} sent more than {max_bytes >> 20} MiB.")
+                        raise BadGateway(
+                            _("{host} sent more than {limit} MiB.").format(
+                                host=url.host, limit=max_bytes >> 20
+                            )
+                        )
         except TimeoutError:
-            raise BadGateway(f"{url.host} did not answer within {TIMEOUT_SECONDS} s.") from None
+            raise BadGateway(
+                _("{host} did not answer within {limit} s.").format(host=url.host, limit=TIMEOUT_SECONDS)
+            ) from None
         except aiohttp.ClientConnectorError as error:
-            raise BadGateway(f"{url.host} cannot be reached: {error.os_error}") from None
+            raise BadGateway(
+                _("{host} cannot be reached: {os_error}").format(host=url.host, os_error=error.os_error)
+            ) from None
         except aiohttp.ClientError as error:
             # The error's own text can quote the request's headers.
-            raise BadGateway(f"The request to {url.host} failed ({type(error).__name__}).") from None
+            raise BadGateway(
+                _("The request to {host} failed ({kind}).").format(host=url.host, kind=type(error).__name__)
+            ) from None
         return Reply(
             response.status, {name.lower(): value for name, value in response.headers.items()}, bytes(content)
         )

@@ -5,6 +5,7 @@ from typing import IO, Any
 from urllib.parse import parse_qs, urlsplit
 
 from django.core.exceptions import ValidationError as DjangoValidationError
+from django.utils.translation import gettext as _
 from rest_framework import exceptions, pagination, parsers
 from rest_framework.response import Response
 
@@ -31,7 +32,7 @@ class Pagination(pagination.CursorPagination):
         try:
             return super().paginate_queryset(*args, **kwargs)
         except (exceptions.NotFound, DjangoValidationError, ValueError):
-            raise Invalid("cursor: This is not a cursor from this list.") from None
+            raise Invalid(_("cursor: This is not a cursor from this list.")) from None
 
     def get_paginated_response(self, data: Any) -> Response:
         link = self.get_next_link()

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext_noop
 
 from switchboard.core.errors import SwitchboardError
 
@@ -18,7 +19,7 @@ MASK = "[secret]"
 class UnreadableSecret(SwitchboardError):
     code = "unreadable_secret"
     status = 503
-    message = (
+    message = gettext_noop(
         "A stored key cannot be decrypted, because secret_key in the data folder has changed. "
         "An admin must restore that file or enter the key again."
     )

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from django.utils.translation import gettext as _
+
 from chat.gateway import fields
 from chat.gateway.errors import BadParameter
 from chat.gateway.messages.translation import translate
@@ -33,7 +35,9 @@ class MessagesRequest:
                 each.decode("latin-1") for header, each in headers if header == name.encode()
             ):
                 if not HEADER_VALUE.fullmatch(value):
-                    raise BadParameter(name, "This header holds names and dates, with commas between them.")
+                    raise BadParameter(
+                        name, _("This header holds names and dates, with commas between them.")
+                    )
                 body[name] = value
 
     @property

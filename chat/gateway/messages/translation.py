@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from django.utils.translation import gettext as _
+
 from chat.gateway import fields
 from chat.gateway.errors import BadParameter, Untranslatable
 from chat.gateway.fields import optional, required
@@ -41,7 +43,7 @@ def translate(body: JsonObject) -> Prompt:
             if parts := _question(blocks, unanswered):
                 entries.append(Entry("user", parts))
         elif message["role"] != "assistant":
-            raise BadParameter(f"{path}.role", "This must be user, assistant or system.")
+            raise BadParameter(f"{path}.role", _("This must be user, assistant or system."))
         elif unanswered:
             break
         else:
@@ -49,7 +51,10 @@ def translate(body: JsonObject) -> Prompt:
             unanswered = [part for part in entries[-1].parts if isinstance(part, ToolCall)]
     if unanswered:
         raise BadParameter(
-            "messages", f"The tool call “{unanswered[0].wire_id}” is not followed by its result."
+            "messages",
+            _("The tool call “{wire_id}” is not followed by its result.").format(
+                wire_id=unanswered[0].wire_id
+            ),
         )
     return Prompt("\n\n".join(system), entries, tools, _options(body, tools))
 
@@ -93,7 +98,7 @@ def _question(blocks: Blocks, unanswered: list[ToolCall]) -> list[Part | Image]:
             continue
         call_id = required(block, "tool_use_id", str, path)
         if not (call := next((each for each in unanswered if each.wire_id == call_id), None)):
-            raise BadParameter(f"{path}.tool_use_id", "This answers no call of the message before it.")
+            raise BadParameter(f"{path}.tool_use_id", _("This answers no call of the message before it."))
         unanswered.remove(call)
         pieces = [_piece(inner, at) for inner, at in _blocks(block, "content", path)]
         result = "\n\n".join(piece.text for piece in pieces if isinstance(piece, Text))
@@ -180,7 +185,7 @@ def _tool_choice(choice: JsonObject, tools: list[ToolSpec]) -> Literal["none", "
             return "required"
         case {"type": "tool", "name": name} if named := [tool for tool in tools if tool.name == name]:
             return named[0]
-    raise BadParameter("tool_choice", "Use auto, none, or with tools: any or one of them by name.")
+    raise BadParameter("tool_choice", _("Use auto, none, or with tools: any or one of them by name."))
 
 
 def _effort_for(thinking: JsonObject) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from extensions import governance
 from extensions.errors import InvalidPackage
@@ -36,7 +37,7 @@ async def add_servers(text: str, name: str, actor: str, *, approve: bool = False
     """One that fails does not hold back the others."""
     entries = await asyncio.to_thread(pasted.entries_in, text)
     if name and len(entries) > 1:
-        raise Invalid("A name goes with one server. These are named in the JSON.")
+        raise Invalid(_("A name goes with one server. These are named in the JSON."))
     await load_client()
     return await asyncio.gather(*(_add(name or key, each, actor, approve) for key, each in entries.items()))
 
@@ -67,7 +68,9 @@ def _manifest_of(draft: pasted.Draft) -> Manifest:
 
 def _check_free(manifest: Manifest) -> None:
     if Extension.objects.filter(slug=manifest.id, owner=None).exists():
-        raise Conflict(f"There is already an extension {manifest.id}. Give this one another name.")
+        raise Conflict(
+            _("There is already an extension {id}. Give this one another name.").format(id=manifest.id)
+        )
 
 
 async def _try(manifest: Manifest, values: dict[str, str]) -> tuple[Manifest, Listing | None]:

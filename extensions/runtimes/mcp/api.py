@@ -1,3 +1,4 @@
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from extensions.runtimes.mcp.adding import Added, add_servers
@@ -40,7 +41,7 @@ class AddMcpServers(ApiEndpoint[NewMcpServers]):
     async def respond(self, caller: Caller, request: NewMcpServers) -> JsonObject:
         admin = await db.read(User.objects.filter(pk=caller.user_id, is_superuser=True).first)
         if not admin:
-            raise Forbidden("Only an admin may do this.")
+            raise Forbidden(_("Only an admin may do this."))
         text = request.config if isinstance(request.config, str) else jsonio.dumps(request.config)
         added = await add_servers(text, request.name, admin.username, approve=request.approve)
         if all(each.error for each in added):

@@ -10,6 +10,7 @@ from csp.decorators import csp
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_safe
@@ -55,9 +56,9 @@ async def _read(extension_id: UUID, user_id: UUID, uri: str) -> str:
     try:
         return await asyncio.wait_for(pool.use(extension_id, user_id, read), READING_SECONDS)
     except NeedsSignIn:
-        raise BadGateway("Sign in to its service again.") from None
+        raise BadGateway(_("Sign in to its service again.")) from None
     except (Unreachable, ToolError, TimeoutError):
-        raise BadGateway("Its MCP server did not send the page.") from None
+        raise BadGateway(_("Its MCP server did not send the page.")) from None
 
 
 def _policy(app: AppSection | None) -> dict[str, list[str]]:

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 
 import json5
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import AliasChoices, BaseModel, Field
 
 from switchboard.core import jsonio
@@ -20,7 +22,9 @@ from switchboard.core.shapes import validated
 
 MAX_CHARACTERS = 20_000
 MAX_SERVERS = 20
-SHAPE = 'Paste a URL that starts with https://, or JSON such as {"mcpServers": {"NAME": {"command": …}}}.'
+SHAPE = gettext_noop(
+    'Paste a URL that starts with https://, or JSON such as {"mcpServers": {"NAME": {"command": …}}}.'
+)
 ADDRESS_KEYS = ("url", "serverUrl", "httpUrl", "command")
 LAUNCHERS = {"npx", "uvx", "node", "python", "python3", "docker", "podman", "uv", "bunx", "run"}
 UNFILLED = re.compile(r"\$\{(?:input|env):[^}]*\}|\$\{workspaceFolder\}")
@@ -61,7 +65,7 @@ class Draft:
         """Return the name of the setting that now holds it."""
         text = jsonio.dumps(value) if isinstance(value, bool) else str(value).strip()
         if found := UNFILLED.search(text):
-            raise Invalid(f"{label}: Replace {found[0]} with its value.")
+            raise Invalid(_("{label}: Replace {name} with its value.").format(label=label, name=found[0]))
         name = re.sub(r"\W+", "_", label.lower(), flags=re.ASCII)[:90]
         name += "_" * sum(each.rstrip("_") == name for each in self.values)
         self.fields.setdefault("settings", {})[name] = {
@@ -80,7 +84,11 @@ def entries_in(text: str) -> dict[str, Any]:
     """By name, which is empty where none was given."""
     text = re.sub(r"^```\w*|```$", "", text.strip().removeprefix("\ufeff")).strip()
     if len(text) > MAX_CHARACTERS:
-        raise Invalid(f"This is longer than {MAX_CHARACTERS:,} characters. Paste only the servers.")
+        raise Invalid(
+            _("This is longer than {limit:,} characters. Paste only the servers.").format(
+                limit=MAX_CHARACTERS
+            )
+        )
     if re.fullmatch(r"""(?i)["'<]?https?://\S+""", text):
         return {"": {"url": text.strip("\"'<>")}}
     found = _parse(text)
@@ -89,9 +97,11 @@ def entries_in(text: str) -> dict[str, Any]:
             found = found[key]
     entries = {str(found.get("name", "")): found} if _is_entry(found) else found
     if not any(map(_is_entry, entries.values())):
-        raise Invalid(f'There is no server with a "url" or a "command" in this. {SHAPE}')
+        raise Invalid(
+            _('There is no server with a "url" or a "command" in this. {hint}').format(hint=_(SHAPE))
+        )
     if len(entries) > MAX_SERVERS:
-        raise Invalid(f"Add at most {MAX_SERVERS} servers at a time.")
+        raise Invalid(_("Add at most {limit} servers at a time.").format(limit=MAX_SERVERS))
     return entries
 
 
@@ -101,30 +111,34 @@ def _is_entry(value: Any) -> bool:
 
 def _parse(text: str) -> JsonObject:
     if not text.startswith(("{", '"', "/")):
-        hint = "It has curly quotes, where JSON needs straight ones." if "“" in text else SHAPE
-        raise Invalid(f"This is neither a URL nor JSON. {hint}")
+        hint = _("It has curly quotes, where JSON needs straight ones.") if "“" in text else SHAPE
+        raise Invalid(_("This is neither a URL nor JSON. {hint}").format(hint=hint))
     try:
         # Editors' settings have comments and trailing commas, and people copy from the middle of them.
         found = json5.loads(f"{{{text}\n}}" if text.startswith('"') else text)
     except (ValueError, RecursionError) as error:
-        hint = " It has curly quotes, where JSON needs straight ones." if "“" in text else ""
-        raise Invalid(f"This is not valid JSON: {str(error).replace('<string>:', 'line ')}.{hint}") from None
+        hint = " " + _("It has curly quotes, where JSON needs straight ones.") if "“" in text else ""
+        raise Invalid(
+            _("This is not valid JSON: {error}.{hint}").format(
+                error=str(error).replace("<string>:", "line "), hint=hint
+            )
+        ) from None
     cleaned: JsonObject = jsonio.clean(found) if isinstance(found, dict) else {}
     return cleaned
 
 
 def draft_of(name: str, entry: Any) -> Draft:
     if not _is_entry(entry):
-        raise Invalid('It needs a "url" or a "command".')
+        raise Invalid(_('It needs a "url" or a "command".'))
     server, draft = validated(PastedServer, entry), Draft(name.strip())
     if bool(server.url) == bool(server.command):
-        raise Invalid('Give either a "url" or a "command".')
+        raise Invalid(_('Give either a "url" or a "command".'))
     (_read_url if server.url else _read_command)(draft, server)
     if found := UNFILLED.search(draft.fields["entry"]):
-        raise Invalid(f"Replace {found[0]} with its value.")
+        raise Invalid(_("Replace {name} with its value.").format(name=found[0]))
     slug = slugify(re.sub(r"[./@_]", "-", draft.name))[:100].strip("-")
     if not slug:
-        raise Invalid("Give it a name with Latin letters or digits in it.")
+        raise Invalid(_("Give it a name with Latin letters or digits in it."))
     draft.fields |= {"id": slug, "name": draft.name[:100], "enabled": not server.disabled}
     draft.fields |= {"version": "1.0.0", "tier": "sidecar", "protocol": "mcp"}
     return draft
@@ -136,9 +150,9 @@ def _read_url(draft: Draft, server: PastedServer) -> None:
     except ValueError as error:
         raise Invalid(f"url: {error}.") from None
     if url.scheme not in ("http", "https") or not url.hostname:
-        raise Invalid("url: It must start with https:// or http://.")
+        raise Invalid(_("url: It must start with https:// or http://."))
     if "@" in url.netloc:
-        raise Invalid('url: Give the user name and password in "headers", as Authorization.')
+        raise Invalid(_('url: Give the user name and password in "headers", as Authorization.'))
     # Every user can read a manifest, and some services put their key in the URL.
     path = PATH_TOKEN.sub(lambda found: draft.hide("URL key", found[0]), url.path)
     query = f"?{draft.hide('URL query', url.query)}" if url.query else ""
@@ -157,7 +171,7 @@ def _read_command(draft: Draft, server: PastedServer) -> None:
     if [word.lower() for word in words[:2]] == ["cmd", "/c"]:
         words = words[2:]
     if not words or not (shutil.which(words[0]) or server.cwd):
-        raise Invalid(f"There is no program {''.join(words[:1])} on the server's PATH.")
+        raise Invalid(_("There is no program {names} on the server's PATH.").format(names="".join(words[:1])))
     shown = [words[0], *(_shown(draft, word, before) for before, word in pairwise(words))]
     given = {name: value for name, value in (server.env or {}).items() if value is not None}
     env = {name: draft.keep(f"Variable {name}", value) for name, value in given.items()}
@@ -177,7 +191,7 @@ def _words_of(command: str | list[str]) -> list[str]:
 
 def _shown(draft: Draft, word: str, before: str) -> str:
     """Every user can read a manifest, so an argument that looks like a secret becomes a setting."""
-    option, _, value = word.partition("=")
+    option, _separator, value = word.partition("=")
     if value and SECRET_OPTION.fullmatch(option):
         return f"{option}=" + draft.hide(f"Argument {option.lstrip('-')}", value)
     if before.startswith("-") and SECRET_OPTION.fullmatch(before) and not word.startswith("-"):

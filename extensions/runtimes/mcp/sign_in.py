@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods
 
@@ -68,7 +69,10 @@ def callback(request: HttpRequest, slug: str, issuer_hash: str) -> HttpResponse:
         return _page(request, server, {"problem": error.message}, error.status)
     except Unreachable as error:
         return _page(
-            request, server, {"problem": f"You signed in, but the service then failed. {error}"}, 502
+            request,
+            server,
+            {"problem": _("You signed in, but the service then failed. {error}").format(error=error)},
+            502,
         )
     return redirect("mcp_sign_in", slug)
 

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Any, cast
 
 import httpx2
+from django.utils.translation import gettext as _
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 
 from extensions.runtimes.mcp.address import MAX_MESSAGE_BYTES, Address, NeedsCredentials, Unreachable
@@ -45,7 +46,9 @@ class Http(httpx2.AsyncHTTPTransport):
             response = await super().handle_async_request(request)
         except httpx2.TransportError as error:
             cause = self._address.without_secrets(str(error) or type(error).__name__)
-            self._failure = Unreachable(f"{request.url.netloc.decode()} cannot be reached: {cause}.")
+            self._failure = Unreachable(
+                _("{host} cannot be reached: {cause}.").format(host=request.url.netloc.decode(), cause=cause)
+            )
             raise
         if request.method == "POST":
             self._failure = _failure_in(response, self._address.entry)
@@ -77,13 +80,19 @@ class _Bounded(httpx2.AsyncByteStream):
 def _failure_in(response: httpx2.Response, url: str) -> Unreachable | None:
     status = f"{url} answered {response.status_code} {response.reason_phrase[:50]}".strip()
     if response.status_code in (401, 403):
-        return NeedsCredentials(f"{status}. Check its token.")
+        return NeedsCredentials(_("{status}. Check its token.").format(status=status))
     if url.rstrip("/").endswith("/sse") and response.is_client_error:
-        return Unreachable(f"{status}. The old SSE transport is not supported; try /mcp in place of /sse.")
+        return Unreachable(
+            _("{status}. The old SSE transport is not supported; try /mcp in place of /sse.").format(
+                status=status
+            )
+        )
     if response.status_code in (404, 405):
-        return Unreachable(f"{status}. Check the path, which is often /mcp.")
+        return Unreachable(_("{status}. Check the path, which is often /mcp.").format(status=status))
     if not response.is_success:
         return Unreachable(f"{status}.")
     if response.headers.get("content-type", "").startswith("text/html"):
-        return Unreachable(f"{url} is a web page, not an MCP server. Check the path, which is often /mcp.")
+        return Unreachable(
+            _("{url} is a web page, not an MCP server. Check the path, which is often /mcp.").format(url=url)
+        )
     return None

@@ -9,6 +9,7 @@ from uuid import UUID
 import httpx2
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from mcp.client.oauth import (
     Challenge,
     InMemoryOAuthStore,
@@ -52,7 +53,9 @@ class Guarded(httpx2.AsyncBaseTransport):
             )
         except outbound.PrivateAddress:
             raise OAuthError(
-                f"{url.origin()} is on a private network. If it is yours, name it as the OAuth issuer",
+                _("{origin} is on a private network. If it is yours, name it as the OAuth issuer").format(
+                    origin=url.origin()
+                ),
                 reason="unsafe_url",
             ) from None
         except BadGateway as error:
@@ -128,13 +131,13 @@ class Account:
                 await self.auth.start_authorization(challenge, session_id=session, redirect_uri=callback)
             ).url
         except OAuthError as error:
-            raise BadGateway(f"The sign-in could not be started. {error}.") from None
+            raise BadGateway(_("The sign-in could not be started. {error}.").format(error=error)) from None
 
     async def finish(self, session: str, requested_url: str) -> None:
         try:
             await self._app.finish_authorization(requested_url, user_id=self.auth.user_id, session_id=session)
         except OAuthError as error:
-            raise Invalid(f"The sign-in did not go through. {error}.") from None
+            raise Invalid(_("The sign-in did not go through. {error}.").format(error=error)) from None
         challenges.pop(self._key, None)
 
 
@@ -145,15 +148,18 @@ async def check_offered(address: Address) -> None:
         server = (await auth.discover()).authorization_server
     except OAuthError as error:
         raise Unreachable(
-            f"It wants credentials, and its OAuth sign-in cannot be used ({error}). "
-            f"To give it a token, paste "
-            f'{{"url": "{address.entry}", "headers": {{"Authorization": "Bearer TOKEN"}}}}.'
+            _(
+                "It wants credentials, and its OAuth sign-in cannot be used ({error}). To give it a "
+                'token, paste {{"url": "{entry}", "headers": {{"Authorization": "Bearer TOKEN"}}}}.'
+            ).format(error=error, entry=address.entry)
         ) from None
     if not (server.registration_endpoint or (address.oauth and address.oauth.client_id)):
         raise Unreachable(
-            f"Its sign-in server takes only clients that were registered by hand. Register one, and add "
-            f'"oauth": {{"issuer": "{server.issuer}", "clientId": "…", "clientSecret": "…"}}, '
-            f'or give a token in "headers".'
+            _(
+                "Its sign-in server takes only clients that were registered by hand. Register one, and "
+                'add "oauth": {{"issuer": "{issuer}", "clientId": "…", "clientSecret": "…"}}, or give '
+                'a token in "headers".'
+            ).format(issuer=server.issuer)
         )
 
 
