@@ -178,7 +178,7 @@ def _of_secret(name: str, connection: Connection, manifest: Manifest) -> str:
         use = _("as its client key")
     elif connection.sign_in:
         use = _("to sign in at {path}").format(path=connection.sign_in.path)
-    return f", with {whose} secret “{name}” {use}"
+    return _(", with {whose} secret “{name}” {use}").format(whose=whose, name=name, use=use)
 
 
 def _of_declarations(manifest: Manifest) -> Iterator[str]:

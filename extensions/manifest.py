@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
+from django.utils.translation import gettext as _
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -142,18 +143,20 @@ class Setting(Section):
     def problem_with(self, value: Any) -> str | None:
         match self.type:
             case "boolean" if not isinstance(value, bool):
-                return "must be true or false"
+                return _("must be true or false")
             case "number" if isinstance(value, bool) or not isinstance(value, int | float):
-                return "must be a number"
+                return _("must be a number")
             case "choice" if value not in self.choices:
-                return f"must be one of {', '.join(self.choices)}"
+                return _("must be one of {choices}").format(choices=", ".join(self.choices))
             case "string" | "secret" if not isinstance(value, str) or len(value) > MAX_SETTING_CHARACTERS:
-                return f"must be text of at most {MAX_SETTING_CHARACTERS:,} characters"
+                return _("must be text of at most {limit:,} characters").format(limit=MAX_SETTING_CHARACTERS)
             case "secret" if self.multiline:
                 is_plain = value.isascii() and "".join(value.split()).isprintable()
-                return None if is_plain else "must be plain ASCII; check for a stray character from pasting"
+                return (
+                    None if is_plain else _("must be plain ASCII; check for a stray character from pasting")
+                )
             case "secret" if not (value.strip().isascii() and value.strip().isprintable()):
-                return "must be one line of plain ASCII; check for a stray character from pasting"
+                return _("must be one line of plain ASCII; check for a stray character from pasting")
         return None
 
     @model_validator(mode="after")

@@ -103,7 +103,7 @@ class Settings:
     def _problem(self, scope: str, name: str, value: Any) -> str | None:
         setting: Setting | None = self.manifest.settings.get(name)
         if setting is None:
-            return "is not a setting of this extension"
+            return _("is not a setting of this extension")
         if setting.scope != scope:
             return (
                 _("is filled in by an admin") if setting.scope == "admin" else _("is filled in by each user")
@@ -114,7 +114,7 @@ class Settings:
             return problem
         in_header = any(each.secret == name for each in self.manifest.connections.values())
         if in_header and not value.strip().isprintable():
-            return "must be one line, since it is sent in a header"
+            return _("must be one line, since it is sent in a header")
         if value and any(each.url_setting == name for each in self.manifest.connections.values()):
             try:
                 check_base_url(value)

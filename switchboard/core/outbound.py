@@ -38,9 +38,9 @@ def check_base_url(text: str) -> str:
     """Return it without its last slash, or raise ValueError."""
     url = URL(text.strip())
     if url.scheme not in ("http", "https") or not url.host or any(each.isspace() for each in url.host):
-        raise ValueError("must be a URL that starts with https:// or http://")
+        raise ValueError(_("must be a URL that starts with https:// or http://"))
     if url.user or url.password or url.query_string or url.fragment:
-        raise ValueError("must be a plain URL, with no user name, password, ? or #")
+        raise ValueError(_("must be a plain URL, with no user name, password, ? or #"))
     return str(url).rstrip("/")
 
 

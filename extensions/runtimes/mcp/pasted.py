@@ -111,7 +111,7 @@ def _is_entry(value: Any) -> bool:
 
 def _parse(text: str) -> JsonObject:
     if not text.startswith(("{", '"', "/")):
-        hint = _("It has curly quotes, where JSON needs straight ones.") if "“" in text else SHAPE
+        hint = _("It has curly quotes, where JSON needs straight ones.") if "“" in text else _(SHAPE)
         raise Invalid(_("This is neither a URL nor JSON. {hint}").format(hint=hint))
     try:
         # Editors' settings have comments and trailing commas, and people copy from the middle of them.
