@@ -5,6 +5,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { selectedModel } from "../chat/models";
 import { send } from "../chat/outbox";
 import { boot } from "../core/boot";
+import { t } from "../core/i18n";
 import { lazyUrl } from "../core/lazy";
 import { theme } from "../core/theme";
 import type { ToolCallPart } from "../core/types";
@@ -33,9 +34,9 @@ export function AppView({ call }: { call: ToolCallPart }) {
   if (!call.is_error || !call.result?.endsWith(signIn)) return null;
   return (
     <div class="notice">
-      <p>Sign in to {extensionName(extension)}, and then ask again.</p>
+      <p>{t("Sign in to {name}, and then ask again.", { name: extensionName(extension) })}</p>
       <a class="button primary" href={boot.base + signIn} target="_blank" rel="noopener">
-        Sign in
+        {t("Sign in")}
       </a>
     </div>
   );
@@ -59,17 +60,17 @@ function Frame({ call, extension, tool }: { call: ToolCallPart; extension: strin
       openLink: async (url) =>
         /^https?:\/\//i.test(url) &&
         ask({
-          question: "wants to open this link:",
+          question: t("wants to open this link:"),
           text: new URL(url).href,
-          verb: "Open",
+          verb: t("Open"),
           act: () => open(url, "_blank", "noopener,noreferrer"),
         }),
       sendMessage: async (text) =>
         text.trim() !== "" &&
         ask({
-          question: "wants to send this message as you:",
+          question: t("wants to send this message as you:"),
           text,
-          verb: "Send",
+          verb: t("Send"),
           act: () => send(text, selectedModel.value?.id ?? ""),
         }),
     };
@@ -82,9 +83,11 @@ function Frame({ call, extension, tool }: { call: ToolCallPart; extension: strin
 
   const name = extensionName(extension);
   if (failed.value)
-    return <p class="hint">The app of {name} could not be loaded. Reload the page.</p>;
+    return (
+      <p class="hint">{t("The app of {name} could not be loaded. Reload the page.", { name })}</p>
+    );
   return (
-    <section class="mcp-app" aria-label={`App of ${name}`}>
+    <section class="mcp-app" aria-label={t("App of {name}", { name })}>
       <iframe
         ref={frame}
         title={`${tool}, from ${name}`}

@@ -2,6 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { t } from "../core/i18n";
 import { useArming } from "../ui/chat/arming";
 import { Exact } from "../ui/chat/Exact";
 
@@ -54,7 +55,7 @@ export function Consent({ name, request }: { name: string; request: Request }) {
           {request.verb}
         </button>
         <button type="button" class="button" onClick={() => request.answer(false)}>
-          Cancel
+          {t("Cancel")}
         </button>
       </div>
     </div>

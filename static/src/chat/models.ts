@@ -2,6 +2,7 @@ import { computed, signal } from "@preact/signals";
 import { events } from "../bus/socket";
 import { fetchAll } from "../core/api";
 import { boot } from "../core/boot";
+import { t } from "../core/i18n";
 import { chatUrl, openChatId, openMode } from "../core/router";
 import { recall, remember } from "../core/storage";
 import { toast } from "../core/toasts";
@@ -47,7 +48,7 @@ export async function reloadModels(): Promise<void> {
 export function followModels(): void {
   const linked = new URLSearchParams(location.search).get("model");
   if (linked && findModel(linked)) pickForOpenChat(linked);
-  else if (linked) toast(`The model ${linked} is not available to you.`);
+  else if (linked) toast(t("The model {model} is not available to you.", { model: linked }));
   selectedModel.subscribe((model) => {
     if (model) events.emit("model.selected", { model: model.id, capabilities: model.capabilities });
   });

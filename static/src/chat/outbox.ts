@@ -7,6 +7,7 @@ import { batch, signal } from "@preact/signals";
 import { events, onConnect } from "../bus/socket";
 import { ApiError } from "../core/api";
 import { messageOf } from "../core/errors";
+import { t } from "../core/i18n";
 import { newId } from "../core/ids";
 import { openChatId } from "../core/router";
 import { forget, keysUnder, recall, remember } from "../core/storage";
@@ -180,7 +181,7 @@ function refuse(id: string, error: string): void {
   change(id, { error });
   awaited.get(id)?.reject(new Error(error));
   awaited.delete(id);
-  if (find(id)?.chat !== openChatId.value) toast(`A message was not sent. ${error}`);
+  if (find(id)?.chat !== openChatId.value) toast(t("A message was not sent. {error}", { error }));
   if (inFlight === id) release();
 }
 

@@ -1,4 +1,5 @@
 import { boot } from "./boot";
+import { t } from "./i18n";
 import type { Page } from "./types";
 
 export class ApiError extends Error {
@@ -61,13 +62,15 @@ async function request(
     cache: "no-store",
     signal,
   }).catch(() => {
-    throw new ApiError("The server could not be reached.", 0);
+    throw new ApiError(t("The server could not be reached."), 0);
   });
   if (response.ok) return response;
   if (response.status === 401) goToSignIn();
   // A proxy in front of the server answers in HTML.
   const refusal = await response.json().catch(() => null);
-  const message = refusal?.error?.message ?? `The server answered with status ${response.status}.`;
+  const message =
+    refusal?.error?.message ??
+    t("The server answered with status {status}.", { status: response.status });
   throw new ApiError(message, response.status);
 }
 

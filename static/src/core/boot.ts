@@ -11,6 +11,9 @@ interface Boot {
   folders: Folder[];
   extensions: Extension[];
   user_installs: "allow" | "review" | "off";
+  languages: [code: string, name: string][];
+  /** Empty while the language follows the browser. */
+  chosen_language: string;
 }
 
 /** What the server put in the page, so that the first paint waits for no request. */

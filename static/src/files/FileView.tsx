@@ -3,7 +3,7 @@
 import { useSignal } from "@preact/signals";
 import { FileText } from "lucide";
 import type { ComponentChildren } from "preact";
-import { t } from "../core/i18n";
+import { language, t } from "../core/i18n";
 import type { FilePart } from "../core/types";
 import { Icon } from "../ui/widgets/Icon";
 import { Dialog } from "../ui/widgets/Modal";
@@ -19,7 +19,7 @@ export const isImage = (file: FilePart) => file.media_type.startsWith("image/");
 export function formatSize(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   const [amount, unit] = bytes < 999_500 ? [bytes / 1e3, "kB"] : [bytes / 1e6, "MB"];
-  return `${amount.toLocaleString(undefined, { maximumFractionDigits: amount < 10 ? 1 : 0 })} ${unit}`;
+  return `${amount.toLocaleString(language, { maximumFractionDigits: amount < 10 ? 1 : 0 })} ${unit}`;
 }
 
 export function Caption({ name, children }: { name: string; children: ComponentChildren }) {

@@ -1,7 +1,7 @@
 /** A chat with nothing to press: what a link shows, and what is printed. */
 
 import { useMemo } from "preact/hooks";
-import { t } from "../core/i18n";
+import { language, t } from "../core/i18n";
 import type { Message } from "../core/types";
 import { type Addresses, FileList } from "../files/FileView";
 import { Markdown } from "../markdown/Markdown";
@@ -9,7 +9,7 @@ import { Markdown } from "../markdown/Markdown";
 export type Shown = Pick<Message, "role" | "parts">;
 
 export const formatMoment = (time: string) =>
-  new Date(time).toLocaleString(document.documentElement.lang, {
+  new Date(time).toLocaleString(language, {
     dateStyle: "medium",
     timeStyle: "short",
   });

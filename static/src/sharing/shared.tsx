@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
-import { t } from "../core/i18n";
+import { language, t } from "../core/i18n";
 import type { Addresses } from "../files/FileView";
 import { useAction } from "../ui/widgets/actions";
 import { Spinner } from "../ui/widgets/Icon";
@@ -54,8 +54,8 @@ function SharedChat() {
       {shown > 0 && shown < share.message_count && !error && (
         <button type="button" class="button" onClick={run}>
           {t("Show more ({shown} of {total} messages so far)", {
-            shown: shown.toLocaleString(),
-            total: share.message_count.toLocaleString(),
+            shown: shown.toLocaleString(language),
+            total: share.message_count.toLocaleString(language),
           })}
         </button>
       )}

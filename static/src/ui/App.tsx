@@ -1,6 +1,7 @@
 import { Menu, X } from "lucide";
 import { useEffect } from "preact/hooks";
 import { openConversation, titleOf } from "../chat/conversations";
+import { t } from "../core/i18n";
 import { dismissToast, toasts } from "../core/toasts";
 import { Announcer } from "./chat/Announcer";
 import { ApprovalDialog } from "./chat/Approval";
@@ -28,12 +29,12 @@ export function App() {
   return (
     <div class="shell">
       <a class="skip-link" href="#composer">
-        Skip to typing
+        {t("Skip to typing")}
       </a>
       <Navigation />
       <main class="surface">
         <header>
-          {narrow.value && <IconButton icon={Menu} label="Open menu" onClick={openDrawer} />}
+          {narrow.value && <IconButton icon={Menu} label={t("Open menu")} onClick={openDrawer} />}
           <ModeTabs />
           <div data-region="surface-header">
             <Region name="surface-header">
@@ -70,7 +71,7 @@ function Navigation() {
     drawerOpen.value = false;
   };
   return (
-    <Modal label="Menu" class="drawer" open={drawerOpen.value} onClose={close}>
+    <Modal label={t("Menu")} class="drawer" open={drawerOpen.value} onClose={close}>
       <Sidebar />
       {drawerOpen.value && <UndoOffers />}
     </Modal>
@@ -83,7 +84,7 @@ function Toasts() {
       {toasts.value.map((text) => (
         <div class="toast" role="alert" key={text}>
           <span>{text}</span>
-          <IconButton icon={X} label="Dismiss" onClick={() => dismissToast(text)} />
+          <IconButton icon={X} label={t("Dismiss")} onClick={() => dismissToast(text)} />
         </div>
       ))}
     </div>

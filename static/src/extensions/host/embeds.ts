@@ -1,6 +1,7 @@
 /** Nodes that the page draws for an extension: a frame, a download button, its settings, or the chat itself. */
 
 import { h, render } from "preact";
+import { t } from "../../core/i18n";
 import { ChatPanel } from "../../ui/chat/ChatPanel";
 import { AdminSettings } from "../../ui/extensions/AdminSettings";
 import { OwnSettings } from "../../ui/extensions/OwnSettings";
@@ -109,7 +110,7 @@ export class Embeds {
 
   #drawFrame(element: HTMLElement, id: number, options: Switchboard.FrameOptions): () => void {
     if (this.#frames.size >= MOST_FRAMES || this.#frames.has(id)) {
-      element.textContent = "Too many frames are open to show this one.";
+      element.textContent = t("Too many frames are open to show this one.");
       return () => {};
     }
     const frame = new VisibleFrame(this.host, options, (data) =>

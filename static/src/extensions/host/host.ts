@@ -4,6 +4,7 @@ import { events } from "../../bus/socket";
 import { api } from "../../core/api";
 import { boot } from "../../core/boot";
 import { messageOf } from "../../core/errors";
+import { t } from "../../core/i18n";
 import { toast } from "../../core/toasts";
 import type { Extension } from "../../core/types";
 import { denyCallsOf } from "../invocations";
@@ -100,7 +101,12 @@ export class ExtensionHost implements TransportOwner {
     this.fault = reason.slice(0, LONGEST_REASON) || "It failed, and gave no reason.";
     this.stop(this.fault);
     this.#announce(this.fault);
-    toast(`The extension “${this.extension.manifest.name}” was stopped. ${this.fault}`);
+    toast(
+      t("The extension “{name}” was stopped. {reason}", {
+        name: this.extension.manifest.name,
+        reason: this.fault,
+      }),
+    );
   }
 
   /** For an error that it can go on from, unless they keep coming. */

@@ -3,6 +3,7 @@
 import { Hand } from "lucide";
 import { connection, events } from "../../bus/socket";
 import { liveMessage, unfinished } from "../../chat/messages";
+import { t, tx } from "../../core/i18n";
 import { openChatId } from "../../core/router";
 import type { Decision, ToolCallPart } from "../../core/types";
 import { replacementOf } from "../../extensions/contributions";
@@ -17,22 +18,22 @@ import { Arguments, Exact } from "./Exact";
 import { Question } from "./Question";
 
 const DECISIONS: [Decision, string][] = [
-  ["once", "Allow once"],
-  ["chat", "Allow in this chat"],
-  ["always", "Always allow"],
-  ["deny", "Deny"],
+  ["once", t("Allow once")],
+  ["chat", t("Allow in this chat")],
+  ["always", t("Always allow")],
+  ["deny", t("Deny")],
 ];
 
 const PLACES: Record<string, string> = {
-  browser: "in your browser",
-  sidecar: "in a sidecar",
-  mcp: "on an MCP server",
+  browser: t("in your browser"),
+  sidecar: t("in a sidecar"),
+  mcp: t("on an MCP server"),
 };
 
-export const placeOf = (location: string | null) => PLACES[location ?? ""] ?? "on the server";
+export const placeOf = (location: string | null) => PLACES[location ?? ""] ?? t("on the server");
 
 const nameOf = (caller: string) =>
-  caller === "/mcp" ? "A program with your API token" : extensionName(caller);
+  caller === "/mcp" ? t("A program with your API token") : extensionName(caller);
 
 interface PromptProps {
   tool: string;
@@ -50,22 +51,27 @@ function Prompt({ tool, extension, args, location, caller, always_asks, onDecide
   const { buttons, armed, check } = useArming();
   const words = approvalWords(extension, tool);
   return (
-    <section class="approval" aria-label="Approval needed">
+    <section class="approval" aria-label={t("Approval needed")}>
       <h3>
         <Icon icon={Hand} />
         <span>
-          Run{" "}
-          <code>
-            <Exact text={tool} />
-          </code>
-          ?
+          {tx("Run {tool}?", {
+            tool: (
+              <code>
+                <Exact text={tool} />
+              </code>
+            ),
+          })}
         </span>
       </h3>
       {words && <Question words={words} args={args} />}
       <p>
-        {caller && <Exact text={`${nameOf(caller)} asks for it. `} />}
-        This tool from <Exact text={extensionName(extension)} /> (<code>{extension}</code>) would
-        run {location && placeOf(location)} with exactly these arguments:
+        {caller && <Exact text={`${t("{caller} asks for it.", { caller: nameOf(caller) })} `} />}
+        {tx("This tool from {name} ({id}) would run {place} with exactly these arguments:", {
+          name: <Exact text={extensionName(extension)} />,
+          id: <code>{extension}</code>,
+          place: location && placeOf(location),
+        })}
       </p>
       <Arguments args={args} />
       <div class="buttons" ref={buttons}>
@@ -134,7 +140,7 @@ export function ApprovalDialog() {
   return (
     <Modal
       key={id}
-      label="Approval needed"
+      label={t("Approval needed")}
       class="dialog asking"
       keepOpen
       onClose={() => onDecide("deny")}

@@ -1,3 +1,4 @@
+import { t } from "../../core/i18n";
 import { replacementOf } from "../../extensions/contributions";
 import { InPanel } from "../extensions/Region";
 import { ChatHeader } from "./ChatHeader";
@@ -8,7 +9,7 @@ import { Transcript } from "./Transcript";
 export function ChatPanel() {
   return (
     <InPanel.Provider value={true}>
-      <section class="chat-panel" aria-label="Chat">
+      <section class="chat-panel" aria-label={t("Chat")}>
         {replacementOf("surface-header") && <ChatHeader />}
         <div class="chat-panel-main">
           <Transcript />

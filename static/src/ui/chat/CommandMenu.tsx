@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { X } from "lucide";
 import { useEffect, useId } from "preact/hooks";
 import { commandReply, type Suggestion, suggestionsFor } from "../../chat/commands";
+import { t } from "../../core/i18n";
 import { usableCommands } from "../../extensions/contributions";
 import { isComposing } from "../keys";
 import { IconButton } from "../widgets/Icon";
@@ -53,7 +54,7 @@ export function useCommandMenu(text: string, choose: (text: string) => void) {
   };
   const isOpen = suggestions.length > 0;
   const menu = isOpen && (
-    <div class="command-menu" id={id} role="listbox" aria-label="Commands">
+    <div class="command-menu" id={id} role="listbox" aria-label={t("Commands")}>
       {suggestions.map((suggestion, index) => (
         <div
           key={suggestion.text}
@@ -88,7 +89,7 @@ export function CommandReply() {
       role={reply.isError ? "alert" : "status"}
     >
       <p>{reply.text}</p>
-      <IconButton icon={X} label="Dismiss" onClick={dismiss} />
+      <IconButton icon={X} label={t("Dismiss")} onClick={dismiss} />
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { commandIn, commandReply, runCommand } from "../../chat/commands";
 import { draftOf, saveDraft } from "../../chat/drafts";
 import { selectedModel } from "../../chat/models";
 import { send } from "../../chat/outbox";
-import { t } from "../../core/i18n";
+import { language, t } from "../../core/i18n";
 import { openChatId } from "../../core/router";
 import { codePoints } from "../../core/text";
 import { toast } from "../../core/toasts";
@@ -49,7 +49,7 @@ function submit(event: Event): void {
   } else if (codePoints(text) > LONGEST_MESSAGE) {
     toast(
       t("A message can hold at most {count} characters.", {
-        count: LONGEST_MESSAGE.toLocaleString(),
+        count: LONGEST_MESSAGE.toLocaleString(language),
       }),
     );
   } else {

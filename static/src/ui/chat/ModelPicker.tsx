@@ -24,12 +24,12 @@ export function ModelPicker() {
   return (
     <>
       <button type="button" class="button quiet model-button" aria-haspopup="dialog" onClick={show}>
-        <span class="visually-hidden">Model: </span>
-        <span class="truncate">{model?.name ?? "No model"}</span>
+        <span class="visually-hidden">{t("Model:")} </span>
+        <span class="truncate">{model?.name ?? t("No model")}</span>
         <Icon icon={ChevronDown} />
       </button>
       {open.value && (
-        <Modal label="Choose a model" class="model-picker" onClose={close}>
+        <Modal label={t("Choose a model")} class="model-picker" onClose={close}>
           <ModelSearch onDone={close} />
         </Modal>
       )}
@@ -105,11 +105,11 @@ function ModelSearch({ onDone }: { onDone(): void }) {
         <input
           type="text"
           role="combobox"
-          aria-label="Search models"
+          aria-label={t("Search models")}
           aria-expanded="true"
           aria-controls="model-options"
           aria-activedescendant={found.length ? `model-${active}` : undefined}
-          placeholder="Search models"
+          placeholder={t("Search models")}
           autocomplete="off"
           onKeyDown={onKeyDown}
           onInput={(event) => {
@@ -118,7 +118,7 @@ function ModelSearch({ onDone }: { onDone(): void }) {
           }}
         />
       </div>
-      <div id="model-options" role="listbox" aria-label="Models">
+      <div id="model-options" role="listbox" aria-label={t("Models")}>
         {found.map((model, index) => (
           <Option
             key={model.id}
@@ -129,7 +129,9 @@ function ModelSearch({ onDone }: { onDone(): void }) {
           />
         ))}
       </div>
-      {found.length === 0 && <p class="hint">No model matches “{query.value}”.</p>}
+      {found.length === 0 && (
+        <p class="hint">{t("No model matches “{query}”.", { query: query.value })}</p>
+      )}
     </>
   );
 }

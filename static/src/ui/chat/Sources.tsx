@@ -1,3 +1,4 @@
+import { t } from "../../core/i18n";
 import type { Part } from "../../core/types";
 
 /** The pages that an answer's tools have read or found. */
@@ -8,7 +9,7 @@ export function Sources({ parts }: { parts: Part[] }) {
   );
   if (byUrl.size === 0) return null;
   return (
-    <ol class="sources" aria-label="Sources">
+    <ol class="sources" aria-label={t("Sources")}>
       {[...byUrl.values()].map(({ url, title }) => (
         <li key={url}>
           <a href={url} title={url} target="_blank" rel="noopener noreferrer">

@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import { hasRealModel, models, selectedModel } from "../../chat/models";
 import { boot } from "../../core/boot";
+import { t, tx } from "../../core/i18n";
 import { openChatId } from "../../core/router";
 import { toolNames } from "../../extensions/offer";
 import { ProviderForm } from "../settings/providers/ProviderForm";
@@ -23,16 +24,19 @@ function Welcome() {
   };
   return (
     <section class="welcome">
-      <h1>Connect a model</h1>
+      <h1>{t("Connect a model")}</h1>
       <p class="lead">
-        Paste a provider's key, or the address of a server that you run.
+        {t("Paste a provider's key, or the address of a server that you run.")}
         {models.value.length > 0 && (
           <>
-            {" No key yet? "}
-            <button type="button" class="link" onClick={tryLoopback}>
-              Try Loopback
-            </button>
-            , a built-in stand-in.
+            {" "}
+            {tx("No key yet? {link}, a built-in stand-in.", {
+              link: (
+                <button type="button" class="link" onClick={tryLoopback}>
+                  {t("Try Loopback")}
+                </button>
+              ),
+            })}
           </>
         )}
       </p>
@@ -50,18 +54,19 @@ function Greeting() {
   return (
     <section class="greeting">
       <span class="logo" />
-      <h1>What's on your mind?</h1>
+      <h1>{t("What's on your mind?")}</h1>
       {selectedModel.value?.stand_in && (
         <p class="lead">
-          Loopback repeats what you write. To see it use a tool, send{" "}
-          <code>{"call TOOL {json}"}</code>.
+          {tx("Loopback repeats what you write. To see it use a tool, send {example}.", {
+            example: <code>{"call TOOL {json}"}</code>,
+          })}
           {toolNames.value.length > 0 &&
-            ` Tools in this tab: ${toolNames.value.slice(0, 5).join(", ")}.`}
+            ` ${t("Tools in this tab: {names}.", { names: toolNames.value.slice(0, 5).join(", ") })}`}
         </p>
       )}
       {needsProvider() && (
         <button type="button" class="button" onClick={openProviders}>
-          Connect a real model
+          {t("Connect a real model")}
         </button>
       )}
     </section>

@@ -25,7 +25,7 @@ export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: b
       {call.images.length > 0 && (
         <div class="tool-images">
           {call.images.map((src, index) => (
-            <img key={index} src={src} alt={`From ${tool}`} />
+            <img key={index} src={src} alt={t("From {name}", { name: tool ?? "" })} />
           ))}
         </div>
       )}
@@ -51,20 +51,20 @@ function Row({ call }: { call: ToolCallPart }) {
           <Exact text={call.tool ?? call.name} />
         </code>
         <span class="hint truncate">{progressOf(call)}</span>
-        {status !== "done" && <Spinner label="In progress" />}
+        {status !== "done" && <Spinner label={t("In progress")} />}
         {status === "done" && (
           <Icon icon={is_error ? CircleAlert : Check} class={is_error ? "bad" : "good"} />
         )}
         <Icon icon={ChevronRight} class="chevron" />
       </summary>
       <dl>
-        <dt>Arguments</dt>
+        <dt>{t("Arguments")}</dt>
         <dd>
           <Arguments args={call.arguments} />
         </dd>
         {call.result !== null && (
           <>
-            <dt>{is_error ? "Error" : "Result"}</dt>
+            <dt>{is_error ? t("Error") : t("Result")}</dt>
             <dd>
               <pre class="result">{marked(exposeReordering(call.result))}</pre>
             </dd>
@@ -73,7 +73,7 @@ function Row({ call }: { call: ToolCallPart }) {
       </dl>
       {extension && (
         <p class="hint">
-          From {extensionName(extension)}
+          {t("From {name}", { name: extensionName(extension) })}
           {duration_ms !== null && ` · ${formatDuration(duration_ms)}`}
         </p>
       )}
@@ -82,14 +82,17 @@ function Row({ call }: { call: ToolCallPart }) {
 }
 
 function progressOf(call: ToolCallPart): string {
-  if (call.decision === "deny") return "Denied";
+  if (call.decision === "deny") return t("Denied");
   if (call.location === "imported") return t("Imported");
-  if (!call.tool) return "No such tool";
+  if (!call.tool) return t("No such tool");
   if (call.status === "running") {
     const { done = 0, total, message } = progress.value[call.id] ?? {};
     const share = total && `${Math.round((100 * done) / total)}%`;
-    return [`Running ${placeOf(call.location)}`, share, message].filter(Boolean).join(" · ");
+    return [t("Running {place}", { place: placeOf(call.location) }), share, message]
+      .filter(Boolean)
+      .join(" · ");
   }
-  if (call.status !== "done") return "Waiting to run";
-  return `${call.is_error ? "Failed" : "Ran"} ${placeOf(call.location)}`;
+  if (call.status !== "done") return t("Waiting to run");
+  const place = placeOf(call.location);
+  return call.is_error ? t("Failed {place}", { place }) : t("Ran {place}", { place });
 }

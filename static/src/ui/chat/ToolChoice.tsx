@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { Plug } from "lucide";
 import { chooseTools, toolsOffIn } from "../../chat/tools";
 import { api } from "../../core/api";
+import { t } from "../../core/i18n";
 import { openChatId, openMode } from "../../core/router";
 import { extensionName } from "../../extensions/loader";
 import { narrow } from "../state";
@@ -33,8 +34,8 @@ export function ToolChoice() {
     <>
       <button type="button" class="button quiet" disabled={!off} onClick={choose(true)}>
         <Icon icon={Plug} />
-        <span class={narrow.value ? "visually-hidden" : ""}>Tools</span>
-        {!!off?.length && <span class="dot" role="img" aria-label="some are off" />}
+        <span class={narrow.value ? "visually-hidden" : ""}>{t("Tools")}</span>
+        {!!off?.length && <span class="dot" role="img" aria-label={t("some are off")} />}
       </button>
       {choosing.value && <Chooser chat={chat} saved={off ?? []} onClose={choose(false)} />}
     </>
@@ -58,7 +59,7 @@ function Chooser({
   const extensions = [...new Set(items?.map(({ extension }) => extension))];
   return (
     <Dialog
-      label="Tools for this chat"
+      label={t("Tools for this chat")}
       class="roomy"
       keepOpen={off.value !== saved}
       onClose={onClose}
@@ -67,7 +68,7 @@ function Chooser({
         <Problem text={error}>
           <RetryButton onClick={reload} />
         </Problem>
-        {items?.length === 0 && <p class="hint">None of your extensions has a tool.</p>}
+        {items?.length === 0 && <p class="hint">{t("None of your extensions has a tool.")}</p>}
         {extensions.map((id) => (
           <Group
             key={id}
@@ -80,10 +81,10 @@ function Chooser({
         <Problem text={save.error} />
         <div class="buttons">
           <button type="button" class="button" onClick={onClose}>
-            Cancel
+            {t("Cancel")}
           </button>
           <button type="submit" class="button primary">
-            Save
+            {t("Save")}
           </button>
         </div>
       </form>
@@ -119,7 +120,9 @@ function Group({ id, tools, off, reload }: GroupProps) {
             onChange={() => keep(on.length > 0 ? [] : tools)}
           />
           <strong>{extensionName(id)}</strong>
-          <span class="hint">Runs {placeOf(tools[0]?.location ?? null)}</span>
+          <span class="hint">
+            {t("Runs {place}", { place: placeOf(tools[0]?.location ?? null) })}
+          </span>
         </label>
       </legend>
       {tools.map((tool) => (
@@ -144,15 +147,15 @@ function Group({ id, tools, off, reload }: GroupProps) {
 
 function Standing({ tool: { grant, name }, reload }: { tool: Tool; reload(): Promise<void> }) {
   const withdraw = useAction(() => api("DELETE", `/tool-grants/${grant}`).then(reload));
-  if (grant === null) return <span class="hint">Asks first</span>;
+  if (grant === null) return <span class="hint">{t("Asks first")}</span>;
   return (
     <button
       type="button"
       class="button small"
-      aria-label={`Withdraw “always” for ${name}`}
+      aria-label={t("Withdraw “always” for {name}", { name })}
       onClick={withdraw.run}
     >
-      {withdraw.error ? "Failed. Try again" : "Withdraw “always”"}
+      {withdraw.error ? t("Failed. Try again") : t("Withdraw “always”")}
     </button>
   );
 }

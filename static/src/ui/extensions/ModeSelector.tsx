@@ -11,6 +11,7 @@ import {
   Server,
   Terminal,
 } from "lucide";
+import { t } from "../../core/i18n";
 import { chatUrl, isSafeMode, openChatId, openMode, setMode } from "../../core/router";
 import { modes, tabsBeside } from "../../extensions/loader";
 import { drawerOpen } from "../state";
@@ -74,7 +75,7 @@ export function ModeSelector() {
     return (
       <p class="modes hint">
         <span>
-          Safe mode: no extension is loaded. <a href={location.pathname}>Leave</a>
+          {t("Safe mode: no extension is loaded.")} <a href={location.pathname}>{t("Leave")}</a>
         </span>
       </p>
     );
@@ -84,8 +85,8 @@ export function ModeSelector() {
   const openGroup = tabsBeside(openMode.value)[0]?.group;
   if (offered.length === 0) return null;
   return (
-    <nav class="modes" aria-label="Modes">
-      <ModeLink mode={null} label="Chat" icon="chat" />
+    <nav class="modes" aria-label={t("Modes")}>
+      <ModeLink mode={null} label={t("Chat")} icon="chat" />
       {offered.map(({ mode, label, icon, group }) => (
         <ModeLink
           key={mode}

@@ -2,15 +2,16 @@ import { ArrowUpRight } from "lucide";
 import { disconnect } from "../../bus/socket";
 import { outbox } from "../../chat/outbox";
 import { boot } from "../../core/boot";
+import { t, tn } from "../../core/i18n";
 import { forget, keysUnder } from "../../core/storage";
 import { setTheme, type Theme, theme } from "../../core/theme";
-import { plural } from "../format";
 import { Icon } from "../widgets/Icon";
+import { LanguageChoice } from "./LanguageChoice";
 
 const THEMES: [Theme, string][] = [
-  ["system", "System"],
-  ["light", "Light"],
-  ["dark", "Dark"],
+  ["system", t("System")],
+  ["light", t("Light")],
+  ["dark", t("Dark")],
 ];
 
 function leave(): void {
@@ -24,13 +25,13 @@ export function General() {
   const unsent = outbox.value.length;
   const licences = document.querySelector<HTMLLinkElement>("link[rel=license]")?.href;
   const links = [
-    ...(user.role === "admin" ? [["Administration", `${base}/admin/`]] : []),
-    ["API reference", `${base}/api/v1/docs`],
-    ["Third-party licences", licences],
+    ...(user.role === "admin" ? [[t("Administration"), `${base}/admin/`]] : []),
+    [t("API reference"), `${base}/api/v1/docs`],
+    [t("Third-party licences"), licences],
   ];
   return (
     <>
-      <h3 id="theme-label">Theme</h3>
+      <h3 id="theme-label">{t("Theme")}</h3>
       <div class="segments" role="radiogroup" aria-labelledby="theme-label">
         {THEMES.map(([value, label]) => (
           <label key={value}>
@@ -44,17 +45,26 @@ export function General() {
           </label>
         ))}
       </div>
-      <h3>Signed in as {user.username}</h3>
+      <LanguageChoice />
+      <h3>{t("Signed in as {name}", { name: user.username })}</h3>
       <form class="buttons leading" method="post" action={`${base}/logout`} onSubmit={leave}>
         <input type="hidden" name="csrfmiddlewaretoken" value={boot.csrf_token} />
         <a class="button" href={document.getElementById("app")?.dataset.passwordUrl}>
-          Change password
+          {t("Change password")}
         </a>
         <button type="submit" class="button">
-          Sign out
+          {t("Sign out")}
         </button>
       </form>
-      {unsent > 0 && <p class="hint">Signing out discards {plural(unsent, "unsent message")}.</p>}
+      {unsent > 0 && (
+        <p class="hint">
+          {tn(
+            "Signing out discards {count} unsent message.",
+            "Signing out discards {count} unsent messages.",
+            unsent,
+          )}
+        </p>
+      )}
       <ul class="rows links">
         {links.map(([label, href]) => (
           <li key={label}>

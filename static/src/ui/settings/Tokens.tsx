@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { Trash2 } from "lucide";
 import { api } from "../../core/api";
 import { boot } from "../../core/boot";
+import { t, tx } from "../../core/i18n";
 import { formatDay } from "../format";
 import { bind, useAction, useList } from "../widgets/actions";
 import { CopyButton } from "../widgets/CopyButton";
@@ -39,18 +40,28 @@ export function Tokens() {
   return (
     <>
       <p class="hint">
-        A token lets a program act as you. Point an OpenAI client at{" "}
-        <code>{`${location.origin}${boot.base}/v1`}</code>, with the token as its key, or an MCP
-        client at <code>{`${location.origin}${boot.base}/mcp`}</code>.
+        {tx(
+          "A token lets a program act as you. Point an OpenAI client at {gateway}, with the token as its key, or an MCP client at {mcp}.",
+          {
+            gateway: <code>{`${location.origin}${boot.base}/v1`}</code>,
+            mcp: <code>{`${location.origin}${boot.base}/mcp`}</code>,
+          },
+        )}
       </p>
       <form class="inline-form" onSubmit={create.run}>
-        <Field label="Token name">
+        <Field label={t("Token name")}>
           {(control) => (
-            <input required autocomplete="off" placeholder="Laptop" {...control} {...bind(name)} />
+            <input
+              required
+              autocomplete="off"
+              placeholder={t("Laptop")}
+              {...control}
+              {...bind(name)}
+            />
           )}
         </Field>
         <button type="submit" class="button primary">
-          Create token
+          {t("Create token")}
         </button>
       </form>
       <label class="check">
@@ -61,14 +72,14 @@ export function Tokens() {
             mcpOnly.value = currentTarget.checked;
           }}
         />
-        Only for MCP: it can call your tools, and never approve them
+        {t("Only for MCP: it can call your tools, and never approve them")}
       </label>
       <Problem text={create.error} />
       {fresh.value && <FreshToken token={fresh.value.token} />}
       <Problem text={error}>
         <RetryButton onClick={reload} />
       </Problem>
-      <ul class="rows" aria-label="Tokens">
+      <ul class="rows" aria-label={t("Tokens")}>
         {items?.map((token) => (
           <TokenRow key={token.id} token={token} revoke={() => revoke(token)} />
         ))}
@@ -80,10 +91,10 @@ export function Tokens() {
 function FreshToken({ token }: { token: string }) {
   return (
     <div class="fresh-token" role="status">
-      <p>Copy it now. It will not be shown again.</p>
+      <p>{t("Copy it now. It will not be shown again.")}</p>
       <div class="row">
         <code>{token}</code>
-        <CopyButton label="Copy token" text={() => token} />
+        <CopyButton label={t("Copy token")} text={() => token} />
       </div>
     </div>
   );
@@ -99,14 +110,23 @@ function TokenRow({ token, revoke }: { token: Token; revoke(): Promise<void> }) 
       <span class="two-lines">
         <strong class="truncate">{token.name}</strong>
         <span class="hint">
-          {token.prefix}… · created {formatDay(token.created_at)}
-          {token.is_mcp_only && " · only for MCP"}
+          {token.prefix}… · {t("created {day}", { day: formatDay(token.created_at) })}
+          {token.is_mcp_only && ` · ${t("only for MCP")}`}
         </span>
       </span>
-      <IconButton icon={Trash2} label={`Revoke ${token.name}`} onClick={ask(true)} />
+      <IconButton
+        icon={Trash2}
+        label={t("Revoke {name}", { name: token.name })}
+        onClick={ask(true)}
+      />
       {revoking.value && (
-        <Confirm label="Revoke this token?" verb="Revoke" action={revoke} onClose={ask(false)}>
-          Programs that use “{token.name}” will stop working at once.
+        <Confirm
+          label={t("Revoke this token?")}
+          verb={t("Revoke")}
+          action={revoke}
+          onClose={ask(false)}
+        >
+          {t("Programs that use “{name}” will stop working at once.", { name: token.name })}
         </Confirm>
       )}
     </li>

@@ -1,11 +1,10 @@
-/** When a chat was last used, in the page's language. */
+import { language, t } from "../../core/i18n";
 
-import { t } from "../../core/i18n";
+/** When a chat was last used, in the page's language. */
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 1440 * MINUTE_MS;
 
-const language = document.documentElement.lang || "en";
 const month = new Intl.DateTimeFormat(language, { month: "long", year: "numeric" });
 
 const UNITS = Object.entries({

@@ -23,7 +23,7 @@ export function CopyButton({ label, text }: { label: string; text(): string }) {
   const onClick = async () => {
     try {
       if (navigator.clipboard) await navigator.clipboard.writeText(text());
-      else if (!copyByCommand(text())) throw new Error("Copying was refused.");
+      else if (!copyByCommand(text())) throw new Error(t("Copying was refused."));
     } catch {
       return toast(t("The browser did not allow copying. Select the text and copy it instead."));
     }

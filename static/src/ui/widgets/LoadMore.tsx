@@ -1,4 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
+import { t } from "../../core/i18n";
 import { useAction } from "./actions";
 import { Problem, RetryButton } from "./Problem";
 
@@ -30,7 +31,7 @@ export function LoadMore({ label, cursor, load }: Props) {
         </Problem>
       ) : (
         <button type="button" class="button quiet small" onClick={run}>
-          {busy ? "Loading…" : label}
+          {busy ? t("Loading…") : label}
         </button>
       )}
     </div>

@@ -1,6 +1,7 @@
 import { X } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { t } from "../../core/i18n";
 import { useAction } from "./actions";
 import { IconButton } from "./Icon";
 import { Problem } from "./Problem";
@@ -53,7 +54,7 @@ export function Dialog({ children, ...modal }: ModalProps) {
     <Modal {...modal} class={`dialog ${modal.class ?? ""}`}>
       <div class="dialog-title">
         <h2>{modal.label}</h2>
-        <IconButton icon={X} label="Close" onClick={modal.onClose} />
+        <IconButton icon={X} label={t("Close")} onClick={modal.onClose} />
       </div>
       {children}
     </Modal>
@@ -75,7 +76,7 @@ export function Confirm({ verb, action, children, ...dialog }: ConfirmProps) {
         <Problem text={confirm.error} />
         <div class="buttons">
           <button type="button" class="button" autofocus onClick={dialog.onClose}>
-            Cancel
+            {t("Cancel")}
           </button>
           <button type="button" class="button danger" onClick={confirm.run}>
             {verb}

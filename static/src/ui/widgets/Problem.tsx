@@ -1,5 +1,6 @@
 import { CircleAlert } from "lucide";
 import type { ComponentChildren } from "preact";
+import { t } from "../../core/i18n";
 import { Icon } from "./Icon";
 
 /** An error shown where it happened, with whatever can be done about it. */
@@ -27,7 +28,7 @@ export function RetryButton({ onClick }: { onClick(): void }) {
       class="button small"
       onClick={({ detail: clicks }) => clicks < 2 && onClick()}
     >
-      Retry
+      {t("Retry")}
     </button>
   );
 }

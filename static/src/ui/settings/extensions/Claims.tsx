@@ -1,9 +1,10 @@
 import { TriangleAlert } from "lucide";
+import { t } from "../../../core/i18n";
 import { Icon } from "../../widgets/Icon";
 import type { Described } from "./installed";
 
 export const byline = ({ manifest: { version, author } }: Described) =>
-  author ? `${version} · by ${author}` : version;
+  author ? t("{version} · by {author}", { version, author }) : version;
 
 /** What an extension can do. What is `added` comes first, marked as new. */
 export function Claims({ of, added = [] }: { of: Described; added?: string[] }) {
@@ -13,13 +14,13 @@ export function Claims({ of, added = [] }: { of: Described; added?: string[] }) 
       <ul>
         {added.map((claim) => (
           <li key={claim}>
-            {claim} <span class="new">New</span>
+            {claim} <span class="new">{t("New")}</span>
           </li>
         ))}
         {kept.map((claim) => (
           <li key={claim}>{claim}</li>
         ))}
-        {of.claims.length === 0 && <li>Nothing outside its own sandbox</li>}
+        {of.claims.length === 0 && <li>{t("Nothing outside its own sandbox")}</li>}
       </ul>
       {of.warning && (
         <div class="notice warning">

@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { ChevronRight, Clock, Trash2 } from "lucide";
 import type { ComponentChildren } from "preact";
 import { api } from "../../../core/api";
+import { t } from "../../../core/i18n";
 import { faults, restart } from "../../../extensions/loader";
 import { useAction } from "../../widgets/actions";
 import { Icon, IconButton } from "../../widgets/Icon";
@@ -31,7 +32,7 @@ export function ExtensionRow({ extension, reload }: Props) {
         </span>
         {is_own && <Remove extension={extension} reload={reload} />}
         {is_system ? (
-          <span class="hint">On for everyone</span>
+          <span class="hint">{t("On for everyone")}</span>
         ) : (
           <button
             type="button"
@@ -46,9 +47,9 @@ export function ExtensionRow({ extension, reload }: Props) {
       {manifest.description && <p>{manifest.description}</p>}
       <Problem text={toggle.error} />
       <Problem text={problem} />
-      <Problem text={is_enabled && fault ? `Stopped in this tab. ${fault}` : null}>
+      <Problem text={is_enabled && fault ? t("Stopped in this tab. {fault}", { fault }) : null}>
         <button type="button" class="button small" onClick={() => restart(id)}>
-          Restart
+          {t("Restart")}
         </button>
       </Problem>
       {notice && (
@@ -57,11 +58,11 @@ export function ExtensionRow({ extension, reload }: Props) {
           <p>{notice}</p>
         </div>
       )}
-      <Section title="What it can do">
+      <Section title={t("What it can do")}>
         <Claims of={extension} />
       </Section>
       {userSettings(extension).length > 0 && (
-        <Section title="Settings">
+        <Section title={t("Settings")}>
           <SettingsForm extension={extension} reload={reload} />
         </Section>
       )}
@@ -89,10 +90,21 @@ function Remove({ extension: { id, manifest }, reload }: Props) {
   const remove = () => api("DELETE", `/extensions/${id}`).then(reload);
   return (
     <>
-      <IconButton icon={Trash2} label={`Remove ${manifest.name}`} onClick={ask(true)} />
+      <IconButton
+        icon={Trash2}
+        label={t("Remove {name}", { name: manifest.name })}
+        onClick={ask(true)}
+      />
       {asking.value && (
-        <Confirm label="Remove this extension?" verb="Remove" action={remove} onClose={ask(false)}>
-          “{manifest.name}” goes, with its settings and the data that it has stored.
+        <Confirm
+          label={t("Remove this extension?")}
+          verb={t("Remove")}
+          action={remove}
+          onClose={ask(false)}
+        >
+          {t("“{name}” goes, with its settings and the data that it has stored.", {
+            name: manifest.name,
+          })}
         </Confirm>
       )}
     </>

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { Info, Plus } from "lucide";
 import { boot } from "../../../core/boot";
+import { t } from "../../../core/i18n";
 import { Icon } from "../../widgets/Icon";
 import { Problem, RetryButton } from "../../widgets/Problem";
 import { ExtensionRow } from "./ExtensionRow";
@@ -8,9 +9,9 @@ import { Install } from "./Install";
 import { useInstalled } from "./installed";
 
 const POLICIES = {
-  allow: "What you install is for you alone, and runs in a sandbox.",
-  review: "What you install is for you alone, and runs once an admin has reviewed it.",
-  off: "On this server, only an admin can install extensions.",
+  allow: t("What you install is for you alone, and runs in a sandbox."),
+  review: t("What you install is for you alone, and runs once an admin has reviewed it."),
+  off: t("On this server, only an admin can install extensions."),
 };
 
 const inSafeMode = new URLSearchParams(location.search).get("safe") === "1";
@@ -27,7 +28,7 @@ export function Extensions() {
       {inSafeMode && (
         <div class="notice">
           <Icon icon={Info} />
-          <p>This tab is in safe mode, so no extension runs in it.</p>
+          <p>{t("This tab is in safe mode, so no extension runs in it.")}</p>
         </div>
       )}
       <div class="row extensions-intro">
@@ -35,14 +36,14 @@ export function Extensions() {
         {boot.user_installs !== "off" && (
           <button type="button" class="button" onClick={show(true)}>
             <Icon icon={Plus} />
-            Install…
+            {t("Install…")}
           </button>
         )}
       </div>
       <Problem text={error}>
         <RetryButton onClick={reload} />
       </Problem>
-      <ul class="rows extensions" aria-label="Extensions">
+      <ul class="rows extensions" aria-label={t("Extensions")}>
         {byName?.map((extension) => (
           <ExtensionRow key={extension.key} extension={extension} reload={reload} />
         ))}

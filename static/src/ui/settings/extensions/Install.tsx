@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { FileArchive } from "lucide";
 import { api } from "../../../core/api";
+import { t } from "../../../core/i18n";
 import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
 import { Icon } from "../../widgets/Icon";
@@ -50,26 +51,26 @@ export function Install({ onInstalled, onClose }: Props) {
     return <Consent {...offer.value} onInstalled={finish} onClose={withdraw} />;
   }
   return (
-    <Dialog label="Install an extension" class="roomy install" keepOpen onClose={onClose}>
+    <Dialog label={t("Install an extension")} class="roomy install" keepOpen onClose={onClose}>
       <form class="dialog-body stack" onSubmit={check.run}>
         <label class="button choose-file">
           <Icon icon={FileArchive} />
-          Choose a zip
+          {t("Choose a zip")}
           <input type="file" accept=".zip" class="visually-hidden" onChange={check.run} />
         </label>
-        <Field label="Or paste a script">
+        <Field label={t("Or paste a script")}>
           {(control) => <textarea required rows={6} {...CODE} {...control} {...bind(script)} />}
         </Field>
         <Field
-          label="Its manifest.json (optional)"
-          hint="Without one, the script has no permissions."
+          label={t("Its manifest.json (optional)")}
+          hint={t("Without one, the script has no permissions.")}
         >
           {(control) => <textarea rows={3} {...CODE} {...control} {...bind(manifest)} />}
         </Field>
         <Problem text={check.error} />
         <div class="buttons">
           <button type="submit" class="button primary" aria-disabled={check.busy}>
-            {check.busy ? "Checking…" : "Continue"}
+            {check.busy ? t("Checking…") : t("Continue")}
           </button>
         </div>
       </form>
@@ -94,7 +95,7 @@ function Consent(props: Props & { source: Package; preview: Preview }) {
   );
   return (
     <Dialog
-      label={replaces ? "Update this extension?" : "Install this extension?"}
+      label={replaces ? t("Update this extension?") : t("Install this extension?")}
       class="roomy install"
       onClose={onClose}
     >
@@ -107,13 +108,13 @@ function Consent(props: Props & { source: Package; preview: Preview }) {
           </span>
         </div>
         {manifest.description && <p>{manifest.description}</p>}
-        <h3>This extension can access</h3>
+        <h3>{t("This extension can access")}</h3>
         <Claims of={preview} added={replaces ? added_claims : []} />
-        {needs_review && <p class="hint">It will run once an admin has reviewed it.</p>}
+        {needs_review && <p class="hint">{t("It will run once an admin has reviewed it.")}</p>}
         <Problem text={install.error} />
         <div class="buttons">
           <button type="button" class="button" onClick={onClose}>
-            Back
+            {t("Back")}
           </button>
           <button
             type="button"
@@ -121,7 +122,7 @@ function Consent(props: Props & { source: Package; preview: Preview }) {
             aria-disabled={install.busy}
             onClick={install.run}
           >
-            {replaces ? "Update" : "Install"}
+            {replaces ? t("Update") : t("Install")}
           </button>
         </div>
       </div>

@@ -1,4 +1,5 @@
 import { useId } from "preact/hooks";
+import { t } from "../../../core/i18n";
 import { Field } from "../../widgets/Field";
 import type { Setting, Value } from "./installed";
 
@@ -56,7 +57,7 @@ function Plain({ setting, stored, edit, onEdit, control }: Props & { control: ob
   if (setting.type === "choice") {
     return (
       <select {...bound}>
-        {setting.default === null && <option value="">Not set</option>}
+        {setting.default === null && <option value="">{t("Not set")}</option>}
         {setting.choices.map((choice) => (
           <option key={choice} value={choice}>
             {choice}
@@ -74,14 +75,14 @@ function Secret({ setting, stored, edit, onEdit, control }: Props & { control: o
   // A password box would drop the line breaks of a pasted key.
   const Box = (setting.multiline ? "textarea" : "input") as "input";
   const clearing = edit === null;
-  const placeholder = clearing ? "Cleared when you save" : "Saved. Type to replace it";
+  const placeholder = clearing ? t("Cleared when you save") : t("Saved. Type to replace it");
   return (
     <div class={stored ? "inline-form" : ""}>
       <Box
         {...(setting.multiline ? { rows: 3 } : { type: "password" as const })}
         autocomplete={setting.multiline ? "off" : "new-password"}
         spellcheck={false}
-        placeholder={stored ? placeholder : "Not set"}
+        placeholder={stored ? placeholder : t("Not set")}
         {...control}
         value={String(edit ?? "")}
         onInput={(event) => onEdit(typedIn(event).trim() ? typedIn(event) : undefined)}
@@ -90,10 +91,14 @@ function Secret({ setting, stored, edit, onEdit, control }: Props & { control: o
         <button
           type="button"
           class="button"
-          aria-label={`${clearing ? "Keep" : "Clear"} ${setting.label}`}
+          aria-label={
+            clearing
+              ? t("Keep {label}", { label: setting.label })
+              : t("Clear {label}", { label: setting.label })
+          }
           onClick={() => onEdit(clearing ? undefined : null)}
         >
-          {clearing ? "Keep" : "Clear"}
+          {clearing ? t("Keep") : t("Clear")}
         </button>
       )}
     </div>

@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { api } from "../../../core/api";
+import { t } from "../../../core/i18n";
 import { isComposing } from "../../keys";
 import { useAction } from "../../widgets/actions";
 import { Problem } from "../../widgets/Problem";
@@ -65,10 +66,10 @@ export function SettingsForm({
       <Problem text={save.error} />
       <div class="buttons">
         <span class="hint" role="status">
-          {saved.value && "Saved"}
+          {saved.value && t("Saved")}
         </span>
         <button type="submit" class="button primary" aria-disabled={save.busy}>
-          Save
+          {t("Save")}
         </button>
       </div>
     </form>

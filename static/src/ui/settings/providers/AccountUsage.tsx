@@ -1,4 +1,4 @@
-import { t } from "../../../core/i18n";
+import { language, t } from "../../../core/i18n";
 import { useList } from "../../widgets/actions";
 import { Spinner } from "../../widgets/Icon";
 import { Problem, RetryButton } from "../../widgets/Problem";
@@ -32,7 +32,7 @@ interface Account {
 }
 
 const figure = (number: Figure) =>
-  number?.toLocaleString(undefined, { maximumFractionDigits: 2 }) ?? "?";
+  number?.toLocaleString(language, { maximumFractionDigits: 2 }) ?? "?";
 
 export function AccountUsage({ provider }: { provider: Provider }) {
   const { items, error, reload } = useList<Account>(`/provider-accounts/${provider.id}`);
@@ -81,5 +81,5 @@ function describe({ name, used, cap, resets_at }: Limit): string {
       ? t("This week: {used} of {cap}.", figures)
       : t("These five hours: {used} of {cap}.", figures);
   if (!resets_at) return share;
-  return `${share} ${t("Starts afresh at {time}.", { time: new Date(resets_at).toLocaleString() })}`;
+  return `${share} ${t("Starts afresh at {time}.", { time: new Date(resets_at).toLocaleString(language) })}`;
 }

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { ArrowUp, Pencil, Pin, PinOff, Trash2 } from "lucide";
 import { api } from "../../../core/api";
-import { t } from "../../../core/i18n";
+import { language, t } from "../../../core/i18n";
 import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
 import { IconButton } from "../../widgets/Icon";
@@ -31,7 +31,7 @@ function standing({ state }: Key): string {
   if (state.setback === "refused") return t("Disabled: the provider refused it");
   if (state.setback === "out_of_credit") return t("Out of credit");
   if (!state.is_certain) return t("Rate-limited just now");
-  return t("Cooling until {time}", { time: new Date(state.until).toLocaleString() });
+  return t("Cooling until {time}", { time: new Date(state.until).toLocaleString(language) });
 }
 
 function KeyRow({

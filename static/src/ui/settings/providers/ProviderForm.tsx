@@ -16,20 +16,20 @@ const OTHERS: Preset[] = [
   {
     id: "",
     kind: "openai",
-    label: "Other, OpenAI-compatible",
-    hint: "The address usually ends in /v1.",
+    label: t("Other, OpenAI-compatible"),
+    hint: t("The address usually ends in /v1."),
   },
   {
     id: "",
     kind: "responses",
-    label: "Other, with the Responses API",
-    hint: "The address usually ends in /v1.",
+    label: t("Other, with the Responses API"),
+    hint: t("The address usually ends in /v1."),
   },
   {
     id: "",
     kind: "anthropic",
-    label: "Other, Anthropic-compatible",
-    hint: "Leave /v1 off the address.",
+    label: t("Other, Anthropic-compatible"),
+    hint: t("Leave /v1 off the address."),
   },
 ].map((other) => ({ ...other, base_url: "", needs_key: false }));
 
@@ -52,7 +52,7 @@ export function ProviderForm({ onAdded }: { onAdded(): void }) {
   }
   return (
     <div class="stack">
-      <Field label="Provider" hint={preset.hint}>
+      <Field label={t("Provider")} hint={preset.hint}>
         {(control) => (
           <select {...control} {...bind(chosen)}>
             {presets.map(({ label }, index) => (
@@ -97,7 +97,7 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
   const add = useAction(() => api("POST", "/admin/providers", entered()).then(finish));
   return (
     <form class="stack" onSubmit={add.run}>
-      <Field label={preset.needs_key ? "API key" : "API key (optional)"}>
+      <Field label={preset.needs_key ? t("API key") : t("API key (optional)")}>
         {(control) => (
           <input
             type="password"
@@ -126,17 +126,20 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
         </Field>
       )}
       <div class="field-row">
-        <Field label="Base URL">
+        <Field label={t("Base URL")}>
           {(control) => (
             <input inputMode="url" required {...PLAIN_TEXT} {...control} {...bind(address)} />
           )}
         </Field>
-        <Field label="Name">
+        <Field label={t("Name")}>
           {(control) => <input required {...PLAIN_TEXT} {...control} {...bind(name)} />}
         </Field>
       </div>
       {!preset.base_url && (
-        <Field label="Models (optional)" hint="Any that it does not list, with commas between.">
+        <Field
+          label={t("Models (optional)")}
+          hint={t("Any that it does not list, with commas between.")}
+        >
           {(control) => <input {...PLAIN_TEXT} {...control} {...bind(unlisted)} />}
         </Field>
       )}
@@ -150,7 +153,7 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
       <KindOptions options={preset.options ?? []} values={options} />
       <Problem text={add.error} />
       <button type="submit" class="button primary" aria-disabled={add.busy}>
-        {add.busy ? "Testing…" : "Test and add"}
+        {add.busy ? t("Testing…") : t("Test and add")}
       </button>
     </form>
   );

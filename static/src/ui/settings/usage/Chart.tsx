@@ -1,9 +1,9 @@
 import { useSignal } from "@preact/signals";
-import { t } from "../../../core/i18n";
+import { language, t } from "../../../core/i18n";
 import { describe, type Measure, type Total } from "./totals";
 
 const dayName = (day: string) =>
-  new Date(day).toLocaleDateString(document.documentElement.lang, {
+  new Date(day).toLocaleDateString(language, {
     month: "short",
     day: "numeric",
     timeZone: "UTC",

@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { api } from "../../../core/api";
 import { boot } from "../../../core/boot";
-import { t, tn } from "../../../core/i18n";
+import { language, t, tn } from "../../../core/i18n";
 import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
 import { Spinner } from "../../widgets/Icon";
@@ -97,7 +97,7 @@ function Figures({ path, ofEveryone }: { path: string; ofEveryone: boolean }) {
           >
             <span class="hint">{each.label}</span>
             <strong>
-              {each === COST ? COST.format(total.cost) : each.of(total).toLocaleString()}
+              {each === COST ? COST.format(total.cost) : each.of(total).toLocaleString(language)}
             </strong>
           </button>
         ))}
