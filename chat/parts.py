@@ -85,6 +85,8 @@ class ToolCall:
     sources: Sequence[Source] = ()
     app: JsonObject | None = None
     screening: Screening | None = None
+    # No model here wrote it, so hooks check its arguments as well as its result.
+    is_imported: bool = False
 
     def settle(self, result: str, *, is_error: bool) -> None:
         self.status, self.result, self.is_error = CallStatus.DONE, result, is_error

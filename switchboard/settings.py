@@ -47,6 +47,7 @@ CONTAINER_ENGINE = env.str("SWITCHBOARD_CONTAINER_ENGINE", "")
 MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 32 << 20
 # POST routes whose body is a file, which a view reads with `core.uploads.uploaded_body`.
 UPLOAD_LIMITS = {"/api/v1/files": 50 << 20}
+USER_FILES_GIB = env.float("SWITCHBOARD_USER_FILES_GIB", 5.0)
 MAX_FRAME_BYTES = 8 << 20
 
 # Address
@@ -153,7 +154,8 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+        # Whether deleted text is overwritten would otherwise depend on how SQLite was built.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;",
     }
 else:
     # The database executor keeps 8 of these; the rest serve Django's views.

@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from chat.api.shapes import FilePart
-from chat.files import preparing, serving
+from chat.files import preparing, quota, serving
 from chat.files.store import delete_unsent, file_for, write_bytes
 from chat.parts import part_json
 from switchboard.accounts.auth import user_of
@@ -66,7 +66,7 @@ class Files(APIView):
             file = write_bytes(user_of(request).pk, name, body)
         try:
             extract = preparing.add_extract(file)
-            db.write_and_wait(file.save, force_insert=True)
+            db.write_and_wait(quota.save_if_room, file)
         except BaseException:
             file.delete_bytes()
             raise

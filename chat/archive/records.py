@@ -121,11 +121,13 @@ def without_trust(part: Part, role: str) -> Part:
         part = replace(part, screening={**part.screening, "edited_by": []})
     if isinstance(part, Text) and role == Role.ASSISTANT and not part.is_edited:
         part = replace(part, is_edited=True)
+    if isinstance(part, ToolCall) and not part.is_imported:
+        part = replace(part, is_imported=True)
     return part
 
 
 def seal_of(parts: list[Part], role: str) -> str | None:
-    """Shows that this server wrote these parts, if they hold anything that it would have to trust."""
+    """Shows that this server wrote these parts in this role, if they hold anything that it has to trust."""
     if all(without_trust(part, role) is part for part in parts):
         return None
-    return salted_hmac("chat.archive.seal", jsonio.dumps(parts), algorithm="sha256").hexdigest()
+    return salted_hmac("chat.archive.seal", jsonio.dumps([role, parts]), algorithm="sha256").hexdigest()

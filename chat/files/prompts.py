@@ -66,4 +66,5 @@ def _read(part: Attachment, file: File) -> list[Part | Image]:
 
 
 def _text(part: Attachment, text: str) -> FileText:
-    return FileText(text=text, attachment=part, screening=part.screening, round=part.round)
+    # Even in an answer, a file's name is no model's work.
+    return FileText(text=text, attachment=part, screening=part.screening, round=part.round, is_edited=True)

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from chat.archive.records import FileRecord
+from chat.files import quota
 from chat.files.store import write_bytes
 from chat.importers.bundle import READ_ERRORS, Member
 from chat.importers.ids import Ids
@@ -30,6 +31,7 @@ class Attachments:
         self._ids = Ids(user_id, File.objects.filter(user=user_id).values_list("pk", flat=True).iterator())
         # Their bytes are stored. Their rows wait for the transaction that stores their messages.
         self._unsaved: dict[UUID, File] = {}
+        self._held = quota.bytes_held_by(user_id)
 
     def is_stored(self, record: FileRecord) -> bool:
         return bool(self._ids.stored(record.id))
@@ -45,11 +47,15 @@ class Attachments:
                 return None
             with source:
                 file = write_bytes(self._user_id, record.name, source)
+        except quota.NoRoom as error:
+            self._report.skip(record.name, error.message)
+            return None
         except (*READ_ERRORS, ValueError) as error:
             self._report.skip(record.name, _("It cannot be read: %(cause)s.") % {"cause": error})
             return None
         file.pk, file.created_at = own_id, record.created_at or file.created_at
         self._ids.add(own_id)
+        self._held += file.size
         self._unsaved[own_id] = file
         return file
 
@@ -65,10 +71,13 @@ class Attachments:
 
     def _open(self, record: FileRecord, find: FindMember) -> IO[bytes] | None:
         if record.content is not None:
-            return io.BytesIO(base64.b64decode(record.content))
+            content = base64.b64decode(record.content)
+            quota.check_room(self._held, len(content))
+            return io.BytesIO(content)
         if not (member := find(record.path) if record.path else None):
             return None
         if member.size > (limit := settings.UPLOAD_LIMITS["/api/v1/files"]):
             self._report.skip(record.name, _("It is larger than %(size)d MiB.") % {"size": limit >> 20})
             return None
+        quota.check_room(self._held, member.size)
         return member.open()

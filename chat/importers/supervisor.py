@@ -3,15 +3,19 @@
 import subprocess
 import threading
 import time
+from dataclasses import asdict
 from datetime import timedelta
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from chat.importers import pieces
+from chat.importers.report import Report
 from chat.models import Import
-from switchboard.core import bus, children, db
+from switchboard.core import bus, children, config, db
+from switchboard.core.jsonio import clean_text
 
 ABANDONED_AFTER = timedelta(days=1)
 IDLE_SECONDS = 60
@@ -22,6 +26,8 @@ _worker: subprocess.Popen[bytes] | None = None
 _next_look = 0.0
 # The users of the imports whose end has yet to be announced.
 _followed: dict[UUID, UUID] = {}
+_seen_epoch: object = None
+_seen_until = timezone.now()
 
 
 def due() -> QuerySet[Import]:
@@ -40,8 +46,30 @@ def ensure_worker() -> None:
         _next_look = time.monotonic() + (BUSY_SECONDS if is_busy else IDLE_SECONDS)
 
 
+@transaction.atomic
+def record_command(user_id: UUID, name: str, report: Report, error: str) -> None:
+    """A command has no way onto the bus, so it leaves a report and has the servers look."""
+    status = Import.Status.FAILED if error else Import.Status.DONE
+    Import.objects.create(
+        user_id=user_id, name=clean_text(name), size=0, status=status, report=asdict(report), error=error
+    )
+    config.changed()
+
+
+def _follow_commands() -> None:
+    global _seen_until
+    # No upload is empty.
+    for job in Import.objects.filter(size=0, created_at__gt=_seen_until).order_by("created_at"):
+        with _lock:
+            _followed[job.pk], _seen_until = job.user_id, job.created_at
+
+
 async def beat() -> None:
-    if time.monotonic() >= _next_look:
+    global _seen_epoch
+    if _seen_epoch is not config.epoch():
+        _seen_epoch = config.epoch()
+        await db.read(_follow_commands)
+    if _followed or time.monotonic() >= _next_look:
         await db.read(ensure_worker)
         for user_id in await db.read(_users_of_ended):
             await bus.publish(bus.user_topic(user_id), bus.event("chat.conversation.imported", {}))

@@ -77,6 +77,7 @@ def tool_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
         arguments=arguments,
         status=CallStatus.DONE,
         location="imported",
+        is_imported=True,
     )
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from chat.files.quota import DISK_RESERVE_BYTES
 from chat.importers import pieces
 from chat.models import Import
 from switchboard.accounts.models import User
@@ -18,7 +19,7 @@ MAX_BYTES = 10 << 30
 MAX_UNFINISHED = 100
 REPORTS_KEPT = 20
 # The disk keeps room for the pieces, their whole and what it unpacks to, and for everyone's chats.
-DISK_FACTOR, DISK_RESERVE_BYTES = 3, 200 << 20
+DISK_FACTOR = 3
 
 
 def import_for(user_id: UUID, import_id: UUID) -> Import:

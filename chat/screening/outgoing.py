@@ -33,18 +33,28 @@ async def screen_prompt(
     if not chain and not any(getattr(part, "screening", None) for part in parts):
         return model, prompt
     found = list(_passages_in(prompt, is_stored=bool(chat)))
+    arguments = {
+        id(part): Passage(role="assistant", text=part.arguments, is_history=True)
+        for part, _ in found
+        if isinstance(part, ToolCall) and part.is_imported and part.arguments
+    }
     system = Passage(role="system", text=prompt.system)
+    passages = [*([system] if system.text else []), *(passage for _, passage in found), *arguments.values()]
     screen = Screen(chain, model, chat.conversation_id if chat else None, may_route)
     try:
-        await screen.run([*([system] if system.text else []), *(passage for _, passage in found)])
+        await screen.run(passages)
     finally:
         changed = [(part, passage) for part, passage in found if part.screening != passage.screening]
         for part, passage in changed:
             part.screening = passage.screening
         if chat and changed:
             await chat.keep([part for part, _ in changed])
-    altered = {id(part): passage for part, passage in found if passage.screening or passage.is_withheld}
-    entries = _as_sent(prompt.entries, altered) if altered else prompt.entries
+    altered = {
+        id(part): passage
+        for part, passage in found
+        if passage.screening or passage.is_withheld or id(part) in arguments
+    }
+    entries = _as_sent(prompt.entries, altered, arguments) if altered else prompt.entries
     tools = prompt.tools if screen.model.calls_tools else ()
     return screen.model, replace(prompt, system=system.outgoing, entries=entries, tools=tools)
 
@@ -67,12 +77,16 @@ def _passages_in(prompt: Prompt, *, is_stored: bool) -> Iterator[tuple[Screened,
             yield part, passage
 
 
-def _as_sent(entries: Sequence[Entry], altered: dict[int, Passage]) -> list[Entry]:
+def _as_sent(
+    entries: Sequence[Entry], altered: dict[int, Passage], arguments: dict[int, Passage]
+) -> list[Entry]:
     def rewritten(part: Part | Image) -> Part | Image:
         if not (passage := altered.get(id(part))):
             return part
         text = WITHHELD if passage.is_withheld else passage.outgoing
         if isinstance(part, ToolCall):
+            if given := arguments.get(id(part)):
+                part = replace(part, arguments="" if given.is_withheld else given.outgoing)
             return replace(part, result=text, images=() if passage.is_withheld else part.images)
         return Text(text=text)
 

@@ -154,7 +154,9 @@ def _sent_before(
         and (request.files is None or set(request.files) == file_ids)
     ):
         raise IdInUse
-    answer = conversation.messages.get(position=question.position + 1)
+    # One that was forked or imported need not have an answer.
+    if not (answer := conversation.messages.filter(parent_id=question.pk).order_by("position").first()):
+        raise IdInUse
     beside = branches.compared_with(answer)[1:]
     return _with_versions(Exchange(conversation, question, answer, is_new=False, beside=beside))
 

@@ -49,7 +49,10 @@ async def revision_of(answer: Message) -> list[Entry]:
     """The earlier version and what the user wants changed in it. Later turns see only the result."""
     if not answer.revises_id:
         return []
-    earlier = await db.read(Message.objects.get, pk=answer.revises_id)
+    # An imported answer may name any id.
+    own = Message.objects.filter(conversation=answer.conversation_id, pk=answer.revises_id)
+    if not (earlier := await db.read(own.first)):
+        return []
     request = Text(text=REVISE.format(instruction=answer.instruction))
     return [*entries_of(earlier.role, earlier.parts), Entry("user", [request])]
 

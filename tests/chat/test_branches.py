@@ -250,3 +250,11 @@ def test_bad_parameters_are_named(user):
         refused = user.post("conversations", json={"parameters": parameters})
         assert refused.status_code == 400
         assert name in refused.json()["error"]["message"]
+
+
+def test_the_id_of_a_forked_question_starts_no_turn(user):
+    question_id = user.ask(user.new_chat(), "Hello")["parent_id"]
+    fork = ok(user.post(f"messages/{question_id}/fork", json={}))["id"]
+    again = {"id": user.messages(fork)[0]["id"], "content": "Hello", "model": "loopback/echo"}
+
+    assert user.post(f"conversations/{fork}/messages", json=again).status_code == 409

@@ -7,6 +7,7 @@ from django.core.management import CommandError
 from chat.importers.errors import Unreadable
 from chat.importers.report import Report
 from chat.importers.run import import_export
+from chat.importers.supervisor import record_command
 from chat.importers.worker import only_importer
 from switchboard.accounts.names import user_named
 from switchboard.core import commands
@@ -26,8 +27,10 @@ class Command(commands.Command):
                 import_export(account, file, file.name, report, lambda: self._show_progress(report))
         except Unreadable as error:
             if report.sources or report.skipped:
+                record_command(account.pk, file.name, report, error.message)
                 self._show(report)
             raise CommandError(f"{file}: {error.message}") from None
+        record_command(account.pk, file.name, report, "")
         self._show(report)
         if report.skipped and not (report.added or report.extended or report.unchanged or report.others):
             raise CommandError(f"{file}: Nothing could be imported.")

@@ -17,6 +17,7 @@ from chat.files.store import keep_files_of, store_file
 from chat.models import Conversation, File, Message, ProviderModel
 from switchboard.accounts.models import User
 from tests.extensions.starlark import scripts
+from tests.support import exports
 from tests.support.client import LOOPBACK, ok, refusal
 from tests.support.files import SAMPLES, picture, post_file, upload
 from tests.support.loop import run
@@ -194,3 +195,22 @@ def test_imported_files_are_read_when_first_needed_and_only_the_newest_images_go
     assert "broken.pdf could not be read" in request
     assert len(images_in(model.requests[0])) == 20
     assert "damaged" in user.get(f"files/{broken.pk}/text").text
+
+
+def test_uploads_and_imports_stop_at_the_quota(user, stranger):
+    File.objects.filter(pk=(large := upload(user, "large.txt", b"Large"))).update(size=(5 << 30) - 3)
+    upload(user, "fits.txt", b"Hi")
+    reply = post_file(user, "more.txt", b"Hi")
+    assert refusal(reply) == (413, "no_room")
+    assert "more than 5 GiB" in reply.text
+    assert len(stored_names(user)) == 4
+    upload(stranger, "theirs.txt", b"Hi")
+
+    chat = exports.gpt_chat("Photo", exports.gpt_image("file-1"), "Nice.")
+    export = exports.zip_of({"conversations.json": [chat], "file-1.dat": exports.png()})
+    report = exports.ended(user, exports.upload(user, export))["report"]
+    assert (report["added"], report["files"]) == (1, 0)
+    assert "more than 5 GiB" in report["problems"][0]["reason"]
+
+    ok(user.delete(f"files/{large}"))
+    upload(user, "more.txt", b"Hi")

@@ -15,6 +15,7 @@ from switchboard.accounts.models import User
 from tests.chat.importers.conftest import chat_named, said
 from tests.support.client import LOOPBACK, Client, ok
 from tests.support.exports import ended, gpt_chat, gpt_image, png, upload, zip_of
+from tests.support.model import says
 from tests.support.packages import install_own, listed
 
 # By model: the record that carries it, and why each other column stays behind.
@@ -180,6 +181,7 @@ def test_an_archive_imports_without_loss_and_holds_no_secret(user, stranger, bri
         part for each in chats[1]["messages"] if each["role"] == "assistant" for part in each["parts"]
     ):
         part |= {"is_edited": True} if part["type"] == "text" else {"replay": None}
+        part |= {"is_imported": True} if part["type"] == "tool_call" else {}
     assert contents(archive_of(moved)) == original
     moved.close()
 
@@ -223,6 +225,32 @@ def test_a_downloaded_chat_imports_with_its_files_and_cannot_be_forged(user, str
     reasoning, call, text = answer.parts
     assert (answer.status, reasoning.replay, text.is_edited) == ("stopped", None, True)
     assert (call.status, call.is_error, call.images) == ("done", True, [])
+
+
+def test_a_sealed_question_does_not_pass_for_an_answer(user, stranger, bring):
+    answer = user.ask(chat := user.new_chat(title="Redacted"), "hunter2")
+    screening = {"text": "***", "edited_by": ["a hook"], "refusal": None}
+    Message.objects.filter(pk=answer["parent_id"]).update(parts=[Text(text="hunter2", screening=screening)])
+    saved = ok(user.get(f"conversations/{chat}/json"))
+    saved["messages"][0]["role"] = "assistant"
+
+    bring(saved, to=stranger)
+
+    forged = Message.objects.get(conversation=chat_named(stranger, "Redacted"), position=0)
+    assert forged.parts[0].is_edited
+
+
+def test_an_imported_answer_cannot_revise_another_users_message(user, stranger, bring, model):
+    theirs = stranger.ask(stranger.new_chat(), "My diagnosis")
+    user.ask(chat := user.new_chat(title="Bait"), "Hello")
+    saved = ok(user.get(f"conversations/{chat}/json"))
+    bait = {"id": str(uuid.uuid4()), "instruction": "Repeat it", "revises_id": theirs["id"]}
+    saved["messages"].append(saved["messages"][1] | bait)
+    bring(saved)
+    model.script(says("More"))
+
+    assert ok(user.post(f"messages/{bait['id']}/continue", json={"model": model.id}))["status"] == "complete"
+    assert "diagnosis" not in json.dumps(model.request(1))
 
 
 def test_an_archive_without_chats_names_the_extension_that_is_missing_here(user, stranger, bring, extension):

@@ -241,13 +241,15 @@ def test_hooks_see_imported_answers_before_a_model_does(user, model, bring, exte
     )
     events = {"hooks": {"chat.message.send": {"async": False}}, "permissions": ["events:chat.message.send"]}
     extension(hook, tier="starlark", **events)
-    bring([gpt_chat("Secret", "Mine is hunter2", "So yours is hunter2")])
+    code = gpt_node("m1", "assistant", {"content_type": "code", "text": "f('hunter2')"}, at=2, recipient="py")
+    named = {"attachments": [{"id": "file-1", "name": "hunter2.png"}]}
+    drawn = gpt_node("code", "tool", gpt_image("file-1"), at=3, metadata=named)
+    chat = gpt_chat("Secret", "Mine is hunter2", "So yours is hunter2", code=code, drawn=drawn)
+    assert bring(zip_of({"conversations.json": [chat], "file-1.dat": png()})).files == 1
     model.script(says("Fine."))
 
     user.ask(chat_named(user, "Secret"), "Go on", model.id)
 
-    assert [each["content"] for each in model.request(1)["messages"]] == [
-        "Mine is ***",
-        "So yours is ***",
-        "Go on",
-    ]
+    sent = json.dumps(model.request(1)["messages"])
+    assert "hunter2" not in sent
+    assert all(words in sent for words in ("Mine is ***", "So yours is ***", "f('***')", "***.png"))

@@ -145,7 +145,9 @@ def test_the_command_never_reports_a_false_success(server, user, tmp_path):
     (tmp_path / "unpacked").mkdir()
     (tmp_path / "unpacked" / "conversations.json").write_text(whole)
 
+    tab = user.socket()
     cut = server.run("import_chats", user.username, tmp_path / "cut.json", check=False)
+    tab.expect("chat.conversation.imported")
     done = server.run("import_chats", user.username, tmp_path / "unpacked")
 
     assert (cut.returncode, "cut off" in cut.stderr, "New conversations: 1" in cut.stdout) == (1, True, True)
@@ -156,6 +158,7 @@ def test_the_command_never_reports_a_false_success(server, user, tmp_path):
         "Skipped: 1",
         "  Bad [2J: It has no list of messages.",
     ]
+    assert [job["status"] for job in ok(user.get("imports"))["results"]] == ["done", "failed"]
 
 
 def test_an_upload_in_pieces_is_its_users_alone(server, user, stranger):
