@@ -73,6 +73,11 @@ class TooLarge(SwitchboardError):
     status = 413
 
 
+class TooManyAtOnce(SwitchboardError):
+    code = "too_many_at_once"
+    status = 429
+
+
 class Unavailable(SwitchboardError):
     """The same request is safe to send again in a moment."""
 
