@@ -4,7 +4,9 @@ Every term is stored with its volume's number in front. A lookup therefore reads
 however many messages this user and the others have.
 """
 
+import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any, Protocol
 
 from django.db import connection
@@ -12,8 +14,9 @@ from django.db import connection
 from chat.models import SearchEntry
 from chat.search.text import Query, terms_in
 
-# PostgreSQL holds 1 MB of terms for a text. That is some 40,000 different words.
-MOST_TERM_BYTES = 600_000
+# PostgreSQL holds 1 MB of terms for a text. That is its pairs and some 40,000 different words.
+MOST_TERM_BYTES = 680_000
+PAGES_PER_STEP = 100
 
 # The changes after which a row reads differently in a search, by table and event.
 WATCHED = {
@@ -44,6 +47,12 @@ class Engine(Protocol):
 
     def matching(self, query: Query, volumes: Sequence[int]) -> tuple[str, list[Any]]:
         """SQL for the ids of the entries that have the query's terms."""
+
+    def scrub(self, *, is_first_step: bool) -> bool:
+        """A short write towards leaving no trace of removed terms. Says whether more are needed."""
+
+    def empty_log(self) -> None:
+        """Drop the earlier versions of pages. Not in a transaction."""
 
 
 def _terms(entry: SearchEntry) -> str:
@@ -95,6 +104,22 @@ class Sqlite:
         expression = _expression(query, volumes, term='"{}"', prefix='"{}"*', both=" AND ", either=" OR ")
         return "SELECT rowid FROM chat_searchterms WHERE chat_searchterms MATCH %s", [expression]
 
+    def scrub(self, *, is_first_step: bool) -> bool:
+        # FTS5 only notes a removal, and drops the term when all its segments are merged into one.
+        # A negative count starts that merge, and a positive one goes on with it.
+        pages = -PAGES_PER_STEP if is_first_step else PAGES_PER_STEP
+        with connection.cursor() as cursor:
+            before = connection.connection.total_changes
+            cursor.execute(
+                "INSERT INTO chat_searchterms (chat_searchterms, rank) VALUES ('merge', %s)", [pages]
+            )
+            return bool(connection.connection.total_changes - before > 1)
+
+    def empty_log(self) -> None:
+        # Writers wait while this waits for readers, so it soon gives up.
+        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0.2)) as impatient:
+            impatient.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
 
 class Postgresql:
     def watch(self, table: str, event: str, condition: str) -> str:
@@ -123,6 +148,13 @@ class Postgresql:
         # As an array, so that the planner cannot prefer to scan all entries.
         ids = "ARRAY(SELECT id FROM chat_searchterms WHERE terms @@ %s::tsquery)"
         return f"SELECT unnest({ids})", [expression]
+
+    def scrub(self, *, is_first_step: bool) -> bool:
+        """That is autovacuum's work."""
+        return False
+
+    def empty_log(self) -> None:
+        """PostgreSQL recycles its own."""
 
 
 engine: Engine = Sqlite() if connection.vendor == "sqlite" else Postgresql()

@@ -16,7 +16,7 @@ from chat.parts import Attachment, Part, visible_text
 from chat.search.engines import engine
 from chat.search.text import fold, tidy
 from switchboard.core import db
-from switchboard.core.background import BEAT_SECONDS
+from switchboard.core.background import BEAT_SECONDS, spawn
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,9 @@ TITLES = 999_999
 BATCH_CHANGES, BATCH_CHARACTERS = 500, 300_000
 # While changes come faster than this, as in an import, the indexer stands back, but not for ever.
 RUSH_PER_BEAT, MOST_BEATS_PUT_OFF = 2000, 30
+
+# Scrubbing rewrites the whole index. The first time is early, for a server that is often restarted.
+FIRST_SCRUB_SECONDS, SCRUB_SECONDS = 3600, 86_400
 
 Place = tuple[UUID, int]
 
@@ -145,9 +148,14 @@ def _latest_change() -> int | None:
 async def keep_indexing() -> None:
     """A task of its own, since a backlog would hold up the beat."""
     seen, beats_put_off = 0, 0
+    clock = asyncio.get_running_loop().time
+    scrub_at = clock() + FIRST_SCRUB_SECONDS
     while True:
         await asyncio.sleep(BEAT_SECONDS)
         try:
+            if clock() >= scrub_at:
+                scrub_at = clock() + SCRUB_SECONDS
+                spawn(scrub())
             if not (latest := await db.read(_latest_change)):
                 continue
             is_rush, seen = latest - seen > RUSH_PER_BEAT, latest
@@ -168,3 +176,12 @@ async def _index_for(*, seconds: float) -> None:
             return
         # Leaves a gap for other processes, which poll for SQLite's lock.
         await asyncio.sleep(0.01)
+
+
+async def scrub() -> None:
+    """Leave no word of what has been deleted in the database's files."""
+    is_first_step = True
+    while await db.write(engine.scrub, is_first_step=is_first_step):
+        is_first_step = False
+        await asyncio.sleep(0.05)
+    await db.read(engine.empty_log)

@@ -3,8 +3,11 @@
 import re
 import string
 import unicodedata
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana, Han and, for its endings, Hangul.
 _UNSPACED = (
@@ -25,6 +28,9 @@ _PLAIN = str.maketrans("øłđħı‘’“”„", 'oldhi\'\'"""') | str.maketr
 _SYMBOLS = {symbol: chr(ord(symbol) + 0xFEE0) for symbol in string.punctuation}
 
 TERM_LENGTH = 32
+# Two neighbouring words are hashed to one of these private-use characters. A rare phrase of common words
+# then has few candidates, and a volume no more terms than this for all its pairs.
+_PAIRS = [chr(0xF0000 + number) for number in range(8192)]
 
 
 class _Folding(dict[int, str]):
@@ -49,13 +55,20 @@ def fold(tidied: str) -> str:
 
 
 def terms_in(folded: str) -> list[str]:
-    """Each once: words, symbols, and overlapping pairs of the characters of unspaced scripts."""
+    """Each once: pairs of words, words, symbols, and overlapping pairs of unspaced scripts' characters."""
     if folded.isascii():
-        return [
-            _SYMBOLS.get(token) or token[:TERM_LENGTH]
-            for token in dict.fromkeys(_ASCII_TOKEN.findall(folded))
-        ]
-    return list(dict.fromkeys(term for token in _TOKEN.findall(folded) for term in _terms_of(token)))
+        tokens = _ASCII_TOKEN.findall(folded)
+        terms = [_SYMBOLS.get(token) or token[:TERM_LENGTH] for token in dict.fromkeys(tokens)]
+    else:
+        tokens = _TOKEN.findall(folded)
+        terms = [term for token in dict.fromkeys(tokens) for term in _terms_of(token)]
+    return list(dict.fromkeys([*_pairs_of(tokens), *terms]))
+
+
+def _pairs_of(tokens: Sequence[str]) -> list[str]:
+    """Of words alone: symbols are passed over, and so are unspaced runs, which a query may hold in part."""
+    words = [token[:TERM_LENGTH].encode() for token in tokens if _IS_LETTER(token)]
+    return [_PAIRS[zlib.crc32(b" ".join(pair)) % len(_PAIRS)] for pair in pairwise(words)]
 
 
 def _terms_of(token: str) -> list[str]:
@@ -77,12 +90,13 @@ class Query:
     def parse(cls, typed: str) -> "Query":
         found = _NEEDLE.findall(fold(tidy(typed)))
         needles = [needle for phrase, run in found if (needle := (phrase or run).strip())]
-        tokens = [token for needle in needles for token in _TOKEN.findall(needle)]
-        terms, prefixes = [], []
+        runs = [_TOKEN.findall(needle) for needle in needles]
+        prefixes = []
         # The last word may be half typed.
-        if tokens and not found[-1][0] and _IS_LETTER(tokens[-1]) and len(tokens[-1]) > 1:
-            prefixes.append(tokens.pop()[:TERM_LENGTH])
-        for token in tokens:
+        if runs and not found[-1][0] and _IS_LETTER(runs[-1][-1]) and len(runs[-1][-1]) > 1:
+            prefixes.append(runs[-1].pop()[:TERM_LENGTH])
+        terms = [pair for run in runs for pair in _pairs_of(run)]
+        for token in (token for run in runs for token in run):
             if not _IS_UNSPACED(token):
                 terms += _terms_of(token)
             elif len(token) > 1:
@@ -93,7 +107,7 @@ class Query:
 
     @cached_property
     def substrings(self) -> list[str]:
-        """The needles that terms cannot vouch for, since terms have no order."""
+        """The needles that terms cannot vouch for, since terms have no order and pairs are hashed."""
         return [needle for needle in self.needles if needle not in (*self.terms, *self.prefixes)]
 
     @cached_property

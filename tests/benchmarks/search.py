@@ -35,6 +35,7 @@ QUERIES = {
     "common, then rare": "the zyzzyva",
     "punctuation": "C++",
     "common phrase": '"of the"',
+    "rare phrase of common words": '"of with is that for the"',
     "Chinese, rare": "北京大学",
     "Chinese, one character": "一",
 }

@@ -1,10 +1,13 @@
 from datetime import UTC, datetime, timedelta
 
+from django.db import connection
+from django.db.models.expressions import RawSQL
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chat.models import Message, SearchEntry, SearchVolume
 from chat.parts import Text
+from chat.search.engines import engine
 from chat.search.snippets import snippet_of
 from chat.search.text import Query, fold, terms_in, tidy
 from switchboard.accounts.models import User
@@ -13,6 +16,15 @@ from tests.extensions.starlark.scripts import fields_for
 from tests.support.client import Client, ok, refusal
 from tests.support.model import Gate, says
 from tests.support.server import eventually
+
+ERASE_AND_SCRUB = """
+import asyncio
+from chat.search import indexer
+from switchboard.core import db
+Conversation.objects.get(pk="{chat}").delete()
+db.write_and_wait(indexer.index_batch)
+asyncio.run(indexer.scrub())
+"""
 
 
 def page(user, q, **query):
@@ -182,6 +194,30 @@ def test_pages_run_from_the_newest_through_every_volume(user):
 
     assert marked(user, "170 co") == [["co", "170"]]
     assert found == [str(message.pk) for message in reversed(stored)]
+
+
+def test_a_rare_phrase_of_common_words_has_few_candidates(user):
+    stored = store(user.new_chat(), ["be not or to"] * 200 + ["To be, or not? To be or not."])
+    assert marked(user, '"to be or not"') == [["To be or not"]]
+    volumes = SearchVolume.objects.filter(user_id=user.id).values_list("pk", flat=True)
+    candidates = RawSQL(*engine.matching(Query.parse('"to be or not"'), volumes))
+
+    assert [entry.source_id for entry in SearchEntry.objects.filter(pk__in=candidates)] == [stored[-1].pk]
+
+
+def test_a_deleted_chat_leaves_no_word_in_sqlites_files(new_server):
+    server = new_server(**({} if connection.vendor == "sqlite" else {"DATABASE_URL": ""}))
+    user = Client(server.url, server.run("create_token", "ada", "--create-user").stdout.strip())
+    user.ask(user.new_chat(), " ".join(f"kept{n}" for n in range(30_000)))
+    user.ask(chat := user.new_chat(), "zzaxolotl")
+    assert len(marked(user, "zzaxolotl")) == 2
+
+    server.run("shell", "-c", ERASE_AND_SCRUB.format(chat=chat))
+
+    files = server.data_dir.glob("*.sqlite3*")
+    stored = b"".join(file.read_bytes() for file in files)
+    assert (b"kept29999" in stored, b"axolotl" in stored) == (True, False)
+    assert len(marked(user, "kept29999")) == 2
 
 
 def test_messages_from_before_the_index_are_found_after_the_upgrade(new_server):
