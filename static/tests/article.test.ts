@@ -53,6 +53,9 @@ test("Markdown comes out as it went in, also where the editor has no form for it
 test("a file reads the same with a BOM and CRLF, and another encoding is named", () => {
   const text = "---\na: 1\n---\n\n# Café[^1]\n\n[^1]: Note";
   assert.equal(toMarkdown(fromFile(Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`))), text);
+  const wide = Buffer.from(`\ufeff${text}`, "utf16le");
+  for (const bytes of [wide, Buffer.from(wide).swap16()])
+    assert.equal(toMarkdown(fromFile(bytes)), text);
   assert.equal(fromFile(Buffer.from("#\u00a0Title"))[0]?.type.name, "heading");
   for (const encoding of ["latin1", "utf16le"] as const)
     assert.throws(() => fromFile(Buffer.from(text, encoding)), /UTF-8/);

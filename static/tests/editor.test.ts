@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { readText, utf8, writeText } from "../../extensions/bundled/editor/src/bytes";
+import { EXECUTABLE } from "../../extensions/bundled/editor/src/git/provider";
 import { scratch } from "../../extensions/bundled/editor/src/git/scratch";
 import { Workspace } from "../../extensions/bundled/editor/src/workspace";
 
@@ -88,4 +89,34 @@ test("proposals change nothing until accepted, and commits and reloads change no
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("a renamed file that is left out of a commit keeps its text", async () => {
+  const storage = newStorage();
+  const workspace = await open(storage);
+  workspace.write("working", "a", utf8("old"));
+  await workspace.commitChanges(workspace.changes("working"), "First");
+  workspace.move("working", "a", "b");
+  workspace.write("working", "a", utf8("new"));
+
+  await workspace.commitChanges(workspace.changes("working").slice(0, 1), "Only a");
+
+  assert.deepEqual(await filesOf(await open(storage), "working"), { a: "new", b: "old" });
+});
+
+test("an edit does not undo a mode that the branch has changed since", async () => {
+  const workspace = await open(newStorage());
+  workspace.write("working", "run", utf8("one"));
+  await workspace.commitChanges(workspace.changes("working"), "First");
+  workspace.write("working", "run", utf8("two"));
+  const before = workspace.file("run", "base");
+  assert.ok(before);
+  const changes = [{ path: "run", before, after: { ...before, mode: EXECUTABLE } }];
+  const { commit: parent, repository } = workspace;
+  await repository.commit({ branch: "main", parent, message: "chmod", changes, inUse: [] });
+
+  await workspace.pull();
+
+  assert.equal(workspace.file("run")?.mode, EXECUTABLE);
+  assert.deepEqual(await filesOf(workspace, "working"), { run: "two" });
 });

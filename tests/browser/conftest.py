@@ -1,11 +1,10 @@
-import shutil
-
 import pytest
 from django.test import Client
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from switchboard.accounts.models import User
 from tests.browser.tab import REPORT_VIOLATIONS, Tab
+from tests.support.chromium import shared_chromium
 from tests.support.server import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 1000)
@@ -13,12 +12,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @pytest.fixture(scope="package")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-            # Unlike localhost, this name is no secure context.
-            args=["--host-resolver-rules=MAP switchboard.test 127.0.0.1", "--no-proxy-server"],
-        )
+    with shared_chromium() as chromium:
+        yield chromium
 
 
 @pytest.fixture

@@ -3,13 +3,16 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
+
+WITHOUT_SERVICES = Path(__file__).with_name("without_services.sh")
 
 
 def apt_install(*packages):
-    """Return whether it worked. It is tried only where apt exists and needs no password."""
+    """Start no service, and return whether it worked. It is tried only where apt exists and needs no password."""
     sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
     if not shutil.which("apt-get") or (sudo and not shutil.which("sudo")):
         return False
-    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    apt = [*sudo, "sh", WITHOUT_SERVICES, "/", "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     steps = (["update"], ["install", "--yes", "--no-install-recommends", *packages])
     return all(subprocess.run([*apt, *step]).returncode == 0 for step in steps)

@@ -8,6 +8,7 @@ const button = Object.assign(document.createElement("button"), { textContent: "W
 const wipe = () => ctx.tools.call("test-NAME", "wipe_NAME", { disks: ["a", "b c"], force: true, fast: false });
 button.addEventListener("click", async () => { button.textContent = await wipe(); });
 const screen = document.createElement("div");
+screen.className = "row";
 screen.append(button, form);
 ctx.tools.handle("wipe_NAME", () => "Wiped NAME");
 ctx.surfaces.register("tab", {
@@ -46,10 +47,12 @@ def test_extensions_share_a_mode_as_tabs_and_a_button_asks_in_plain_words(tab, e
     tabs.get_by_role("link", name="east").click()
     screen = drawn_by(tab, "test-east", "surface-main")
     expect(screen).to_contain_text("Only an admin can change these settings.")
+    expect(screen.locator(".row")).to_have_css("justify-content", "normal")
     expect(drawn_by(tab, "test-west")).to_have_text("west is here")
 
     tab.button("Wipe").click()
     expect(tab.dialog.locator(".question, .caution")).to_have_text(['Wipe a "b c"?', "No way back."])
+    expect(tab.dialog).to_contain_text("In the words of Test extension:Wipe")
     expect(tab.dialog.get_by_role("button")).to_have_text(["Allow once", "Deny"])
     tab.button("Allow once").click()
     expect(screen).to_contain_text("Wiped east")

@@ -31,7 +31,7 @@ def test_words_stay_words_and_a_changed_host_key_is_refused(operator, sshd):
         question = f"On the host {node}, install the packages {name}?"
         return operator.call("node_package_change", question, node=node, action="install", packages=[name])
 
-    assert change("g++").endswith("install -- g++")
+    assert change("g++").endswith("Pattern-Only=true install -- g++")
     assert "is not the name of a package" in change("openssh-server-")
     assert operator.call("node_packages", node=node, packages=["dpkg"]).endswith(" installed")
     assert "not the name" in operator.call("node_packages", node=node, packages=["--admindir=/tmp"])

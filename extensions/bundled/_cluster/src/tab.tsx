@@ -188,7 +188,7 @@ function SetUp({ tab }: { tab: Tab }) {
             {!check.error && check.value === undefined && <p class="muted">Checking…</p>}
             {!check.error && check.value === null && <p class="muted">Nothing is saved yet.</p>}
           </div>
-          <div class="row" style="justify-content:start">
+          <div class="row">
             <Button onClick={noteChange}>Check again</Button>
             <Button kind="primary" disabled={!check.value && !check.error} onClick={finish}>
               Done

@@ -25,7 +25,7 @@ export const Badge = ({ tone, children }: Children & { tone: Tone }) => (
 export const Tinted = ({ tone, children }: Children & { tone: Tone }) => (
   <div
     class="row"
-    style={`justify-content:start; padding:0.625rem 0.875rem; border-radius:var(--radius); overflow-wrap:anywhere; white-space:pre-wrap; ${TONES[tone]}`}
+    style={`padding:0.625rem 0.875rem; border-radius:var(--radius); overflow-wrap:anywhere; white-space:pre-wrap; ${TONES[tone]}`}
   >
     {children}
   </div>
@@ -88,7 +88,7 @@ export function Title({ onBack, children }: Children & { onBack(): void }) {
   const back = useRef<HTMLButtonElement>(null);
   useEffect(() => back.current?.focus(), []);
   return (
-    <div class="row" style="justify-content:start; gap:0.75rem">
+    <div class="row" style="gap:0.75rem">
       <button ref={back} type="button" class="button" onClick={onBack}>
         Back
       </button>
@@ -224,7 +224,7 @@ export function Views<T extends string>(props: {
   onChoose(name: T): void;
 }) {
   return (
-    <div class="row" style="justify-content:start; gap:0.125rem">
+    <div class="row" style="gap:0.125rem">
       {props.names.map((name) => (
         <Toggle key={name} isOn={name === props.chosen} onClick={() => props.onChoose(name)}>
           {name[0]?.toUpperCase() + name.slice(1)}
@@ -258,7 +258,7 @@ export function Search(props: { label: string; value: string; onSearch(text: str
 }
 
 export const Check = ({ state, children }: Children & { state: Signal<boolean> }) => (
-  <label class="row" style="justify-content:start; flex-wrap:nowrap; min-height:var(--target)">
+  <label class="row" style="flex-wrap:nowrap; min-height:var(--target)">
     <input
       type="checkbox"
       style="flex:none; width:1rem; min-height:0; margin:0"
@@ -306,7 +306,7 @@ export function Field({ label, state, choices, isNumber }: FieldProps) {
 }
 
 export const Form = ({ onSubmit, children }: Children & { onSubmit(): unknown }) => (
-  <form class="row" style="justify-content:start; align-items:end" onSubmit={onSubmit}>
+  <form class="row" style="align-items:end" onSubmit={onSubmit}>
     {children}
   </form>
 );

@@ -34,8 +34,7 @@ Extensions.register({
   id: "article",
   async init(ctx) {
     session = new Session(ctx);
-    void session.resume();
-    handleTools(session);
+    handleTools(session, session.resume());
     guardWork();
     ctx.renderers.toolResult("check_citation", ({ result }) => {
       const card = Object.assign(document.createElement("div"), { className: "ar" });

@@ -131,9 +131,11 @@ async function suggestStructure(ctx: Switchboard.Context, sheet: Sheet, goal = "
   return (await ctx.chat.complete(prompt, { system: RESTRUCTURE })).content;
 }
 
-export function handleTools(session: Session): void {
+export function handleTools(session: Session, resumed: Promise<void>): void {
   const { ctx } = session;
-  const { handle } = ctx.tools;
+  // A call can come just after a reload, before the last article is open again.
+  const handle: typeof ctx.tools.handle = (name, tool) =>
+    ctx.tools.handle(name, (args, call) => resumed.then(() => tool(args, call)));
   function open(): Sheet {
     const sheet = session.sheet.peek();
     if (!sheet) throw new Error("No article is open. add_section starts one.");

@@ -109,7 +109,7 @@ function Osds({ ceph, call }: Props) {
           <OsdTable label="OSDs on unhealthy nodes" osds={affected} call={call} />
         </Section>
       )}
-      <div class="row">
+      <div class="row" style="justify-content:space-between">
         <Search
           label="Search OSDs"
           value=""
@@ -191,7 +191,7 @@ export function Screen(props: Props) {
   const live = useLive(() => props.ceph.status(), [], 5);
   return (
     <>
-      <div class="row">
+      <div class="row" style="justify-content:space-between">
         <Views
           names={["OSDs", "Pools"] as const}
           chosen={view.value}

@@ -27,9 +27,17 @@ async function originalOf(contents: Contents, was: string | null) {
   }
 }
 
+/** The editor never sets a mode, so one that differs was changed on the branch, unless the file was moved here. */
+function withModeOf(theirs: File | null, edit: Edit): Edit {
+  const { file, from } = edit;
+  if (!file || !theirs || from || file.mode === theirs.mode) return edit;
+  return { ...edit, file: { ...file, mode: theirs.mode } };
+}
+
 /** What cannot be merged stays as the user had it, marked as a conflict. */
 export async function merged(contents: Contents, edit: Edit, theirs: File | null): Promise<Edit> {
-  if (edit.was === (theirs?.sha ?? null) || isSame(edit.file, theirs)) return edit;
+  if (isSame(edit.file, theirs)) return edit;
+  if (edit.was === (theirs?.sha ?? null)) return withModeOf(theirs, edit);
   const kept = { ...edit, hasConflict: true };
   if (!edit.file || !theirs || theirs.size > LARGEST_EDIT) return kept;
   const [mine, original, other] = await Promise.all([

@@ -179,6 +179,9 @@ export class Workspace {
         parent: this.commit,
         message,
         changes,
+        inUse: [...this.edits.working.values(), ...this.edits.proposed.values()].flatMap(
+          ({ file }) => file?.sha ?? [],
+        ),
       });
       if (newBranch) this.#moveEditsTo({ ...this.project, branch: newBranch });
       const settled = changes.map((each) => ({
@@ -227,7 +230,9 @@ export class Workspace {
     for (const { layer, path, edit } of all()) {
       const { file, hasConflict } = results.get(edit) as Edit;
       const isCurrent =
-        edit.was === (tree.get(path)?.sha ?? null) && !isSame(file, this.#below(layer, path));
+        file === edit.file &&
+        edit.was === (tree.get(path)?.sha ?? null) &&
+        !isSame(file, this.#below(layer, path));
       if (!isCurrent) this.#put(layer, path, file, { hasConflict });
     }
     this.#changed();

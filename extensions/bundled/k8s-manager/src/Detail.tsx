@@ -37,7 +37,7 @@ function NodeActions({ object: { metadata, spec }, call }: Props) {
       force: force.value,
     });
   return (
-    <div class="row" style="justify-content:start; gap:0.5rem 0.75rem">
+    <div class="row" style="gap:0.5rem 0.75rem">
       <Button
         onClick={() => call(spec.unschedulable ? "kubectl_uncordon" : "kubectl_cordon", { node })}
       >
@@ -76,7 +76,7 @@ function Logs({ cluster, object }: Props) {
   const live = useLive(() => logs(cluster, args), [args]);
   return (
     <Section title="Log">
-      <div class="row" style="justify-content:start; align-items:end">
+      <div class="row" style="align-items:end">
         <Field label="Container" state={container} choices={containers.map(({ name }) => name)} />
         <Check state={previous}>Its previous run</Check>
       </div>

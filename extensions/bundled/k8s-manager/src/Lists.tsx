@@ -91,7 +91,7 @@ export function Lists({ cluster }: { cluster: Cluster }) {
   const live = useLive((signal) => list(cluster, { ...listing, keeps }, signal), [listing, !keeps]);
   return (
     <>
-      <div class="row">
+      <div class="row" style="justify-content:space-between">
         <Views
           names={Object.keys(COLUMNS) as View[]}
           chosen={kind}
@@ -101,7 +101,7 @@ export function Lists({ cluster }: { cluster: Cluster }) {
         />
         <Button onClick={openSetUp}>Set-up</Button>
       </div>
-      <div class="row" style="justify-content:start; gap:0.25rem 1rem">
+      <div class="row" style="gap:0.25rem 1rem">
         <Search
           label={`Search ${kind}`}
           value={search.value}

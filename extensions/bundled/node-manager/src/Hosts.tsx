@@ -54,7 +54,7 @@ export function Hosts({ ssh }: { ssh: Ssh }) {
   };
   return (
     <>
-      <div class="row">
+      <div class="row" style="justify-content:space-between">
         <Search label="Search hosts" value={search.value} onSearch={onSearch} />
         <Button onClick={openSetUp}>Set-up</Button>
       </div>

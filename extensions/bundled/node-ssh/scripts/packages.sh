@@ -3,13 +3,14 @@ action=$1
 shift
 if command -v apt-get >/dev/null; then
   export DEBIAN_FRONTEND=noninteractive
-  keep=Dpkg::Options::=--force-confold
+  # Otherwise apt takes an unknown name with a dot or a plus for a regular expression, and installs every match.
+  options="-o Dpkg::Options::=--force-confold -o APT::Cmd::Pattern-Only=true"
   case $action in
     installed) dpkg-query -W -f '${Package} ${Version} ${db:Status-Status}\n' -- "$@" ;;
     upgradable) apt-get -s dist-upgrade | sed -n 's/^Inst //p' ;;
     # Without --no-remove, apt would take away whatever conflicts, which nobody approved.
-    install) apt-get -q update >/dev/null && apt-get -qy --no-remove -o $keep install -- "$@" ;;
-    upgrade) apt-get -q update >/dev/null && apt-get -qy --no-remove -o $keep --only-upgrade install -- "$@" ;;
+    install) apt-get -q update >/dev/null && apt-get -qy --no-remove $options install -- "$@" ;;
+    upgrade) apt-get -q update >/dev/null && apt-get -qy --no-remove $options --only-upgrade install -- "$@" ;;
     # dpkg refuses where others depend on a package, and apt would remove those too.
     remove) dpkg --remove -- "$@" ;;
   esac

@@ -64,7 +64,7 @@ function Prompt({ tool, extension, args, location, caller, always_asks, onDecide
           })}
         </span>
       </h3>
-      {words && <Question words={words} args={args} />}
+      {words && <Question author={extensionName(extension)} words={words} args={args} />}
       <p>
         {caller && <Exact text={`${t("{caller} asks for it.", { caller: nameOf(caller) })} `} />}
         {tx("This tool from {name} ({id}) would run {place} with exactly these arguments:", {

@@ -1,5 +1,13 @@
+import { t } from "../../core/i18n";
 import type { ApprovalWords } from "../../core/types";
 import { Exact } from "./Exact";
+
+interface Props {
+  /** The extension's name. Its words must not pass for the page's own. */
+  author: string;
+  words: ApprovalWords;
+  args: unknown;
+}
 
 function fieldsOf(args: unknown): Record<string, unknown> {
   try {
@@ -17,7 +25,7 @@ function shown(value: unknown, isItem = false): string {
 }
 
 /** What a tool's manifest asks about a call. An argument stands apart from the words around it. */
-export function Question({ words, args }: { words: ApprovalWords; args: unknown }) {
+export function Question({ author, words, args }: Props) {
   const fields = fieldsOf(args);
   const filled = (text: string) =>
     text.split(/\{(\w+)\}/).map((piece, index) =>
@@ -34,6 +42,11 @@ export function Question({ words, args }: { words: ApprovalWords; args: unknown 
   );
   return (
     <>
+      {(words.question || warnings.length > 0) && (
+        <p class="hint">
+          <Exact text={t("In the words of {name}:", { name: author })} />
+        </p>
+      )}
       {words.question && <p class="question">{filled(words.question)}</p>}
       {warnings.map(([name, text]) => (
         <p key={name} class="caution">

@@ -156,12 +156,15 @@ export function fromMarkdown(given: string): Node[] {
 export const footnoteLines = (label: string, source: string) =>
   `[^${label}]: ${source.replace(/\n(?=.)/g, "\n    ")}`;
 
+const UTF_16_MARKS: Record<string, string> = { "255,254": "utf-16le", "254,255": "utf-16be" };
+
 export function fromFile(bytes: ArrayBuffer | Uint8Array): Node[] {
   if (bytes.byteLength > MOST_BYTES) throw new Error("It is larger than 4 MB.");
   const notText = new Error("It is not text in UTF-8. Save it as Markdown in that encoding.");
+  const mark = new Uint8Array(bytes.slice(0, 2)).join();
   let text: string;
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    text = new TextDecoder(UTF_16_MARKS[mark] ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw notText;
   }

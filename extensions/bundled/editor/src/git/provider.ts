@@ -32,6 +32,8 @@ export interface Commit {
   newBranch?: string;
   message: string;
   changes: Change[];
+  /** The blobs that uncommitted work may still refer to. */
+  inUse: string[];
 }
 
 export interface Committed {

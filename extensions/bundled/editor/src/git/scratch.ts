@@ -11,7 +11,7 @@ const BLOB = "scratch blob ";
 export function scratch({ storage: { user: storage } }: Switchboard.Context): Provider {
   const head = (): { sha: string; files: [string, File][] } | null => storage.get(HEAD, null);
 
-  async function commit({ changes, newBranch }: Commit) {
+  async function commit({ changes, newBranch, inUse }: Commit) {
     if (newBranch) throw new Error("The scratch project has no other branches.");
     for (const { after } of changes) {
       if (!after?.bytes) continue;
@@ -24,6 +24,7 @@ export function scratch({ storage: { user: storage } }: Switchboard.Context): Pr
     // This one write is the commit.
     await storage.set(HEAD, { sha, files });
     const used = new Set([...tree.values()].map((file) => BLOB + file.sha));
+    for (const sha of inUse) used.add(BLOB + sha);
     for (const key of storage.keys())
       if (key.startsWith(BLOB) && !used.has(key)) await pace().then(() => storage.remove(key));
     return { sha, isExact: true };
