@@ -9,5 +9,6 @@ class ChatConfig(AppConfig):
         from chat import erasing  # noqa: F401
         from chat.importers import pieces  # noqa: F401
         from chat.search.engines import install_triggers
+        from chat.usage import tokens  # noqa: F401
 
         post_migrate.connect(install_triggers, sender=self)

@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from chat.providers import actions, catalog, errors, kinds, sizes, window
+from chat.providers import actions, catalog, errors, kinds, relayed, sizes, window
 from chat.providers.failover import BRIEF, Failover, Patience
 from chat.providers.parameters import with_persona
 from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest
@@ -16,6 +17,7 @@ from chat.usage.meter import Meter
 from extensions import hooks
 from switchboard.accounts.auth import Caller
 from switchboard.core import db
+from switchboard.core.jsonio import JsonObject
 
 T = TypeVar("T")
 Request = Prompt | WireRequest
@@ -76,7 +78,9 @@ class Generation:
             model, request = await outgoing.screen_prompt(
                 self._on_send, model, request, self._chat, may_route
             )
-        else:
+        elif self._on_send:
+            # Hooks change it in place, and for a fallback they must begin from the client's own words.
+            request = deepcopy(request)
             model = await wires.screen_wire(self._on_send, model, request, may_route)
         self._screened[model.id] = request
         return model
@@ -95,31 +99,22 @@ class Generation:
             # A hook may judge a text by where it goes, so a fallback must pass too.
             await self._screen(model, may_route=False)
         request = _checked(model, self._screened[model.id])
-        adapter, meter = await kinds.adapter_for(model.upstream.kind), self._meter
         fitted = window.fit(model, request) if self._chat and isinstance(request, Prompt) else None
         lacks_tools = False
         while True:
             sent = fitted.prompt if fitted else request
             if lacks_tools and isinstance(sent, Prompt):
                 sent = replace(sent, tools=())
-            await meter.begin(model, partial(sizes.size_of, sent))
-            self.model = model
-            if self._chat and fitted:
-                self._chat.sending(self._asked, model, fitted)
-            if isinstance(sent, Prompt):
-                batches = adapter.ask(model, sent, self.usage)
-            else:
-                batches = adapter.relay(model, sent.body, self.usage)
             has_output = False
             try:
-                async with aclosing(batches):
+                async with aclosing(await self._begin(model, sent, fitted)) as batches:
                     async for batch in batches:
                         has_output = has_output or bool(batch)
-                        meter.note_output(sizes.output_bytes(batch))
+                        self._meter.note_output(sizes.output_bytes(batch))
                         yield batch
                 break
             except (errors.ProviderError, errors.Unsupported) as error:
-                meter.is_running = has_output or _may_be_charged(error)
+                self._meter.is_running = has_output or _may_be_charged(error)
                 if has_output or not isinstance(self._request, Prompt) or not isinstance(request, Prompt):
                     raise
                 # Model lists seldom say which models lack tools, and a chat with one must still work.
@@ -129,8 +124,23 @@ class Generation:
                     fitted := window.shrink(model, request, fitted)
                 ):
                     raise
-        if lacks_tools:
+        # This holds for everyone, so the words must be the provider's own, and not quoted from the request.
+        if lacks_tools and not errors.NO_TOOLS.search(repr(request)):
             await db.write(actions.stop_offering_tools, model)
+
+    async def _begin(
+        self, model: Model, sent: Request, fitted: window.Fitted | None
+    ) -> AsyncGenerator[Batch]:
+        adapter = await kinds.adapter_for(model.upstream.kind)
+        if not isinstance(sent, Prompt):
+            await check_other_models(self._caller, model, sent.body)
+        await self._meter.begin(model, partial(sizes.size_of, sent))
+        self.model = model
+        if self._chat and fitted:
+            self._chat.sending(self._asked, model, fitted)
+        if isinstance(sent, Prompt):
+            return adapter.ask(model, sent, self.usage)
+        return adapter.relay(model, sent.body, self.usage)
 
 
 @asynccontextmanager
@@ -169,6 +179,13 @@ async def screen_inputs(caller: Caller, model: Model, inputs: list[Any]) -> list
     (on_send,) = await hooks.chains_for(caller.user_id, hooks.SEND)
     chain = on_send.without(caller.hook_of) if caller.hook_of else on_send
     return await wires.screen_inputs(chain, model, inputs)
+
+
+async def check_other_models(caller: Caller, model: Model, body: JsonObject) -> None:
+    """A request that the provider gets whole may name only models that its user could ask."""
+    for names in relayed.other_models(body).values():
+        for name in set(names):
+            await catalog.resolve(caller.user_id, f"{model.upstream.name}/{name}", for_embeddings=True)
 
 
 def _as_prompt(request: Request) -> Prompt:

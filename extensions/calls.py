@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 from pydantic import BaseModel, Field
 
 from extensions import registry
+from switchboard.accounts.auth import Caller
 from switchboard.core import db
 from switchboard.core.errors import Conflict, NotFound
 from switchboard.core.jsonio import JsonObject
@@ -31,9 +32,10 @@ class ExtensionCalls:
     """The calls that one tab's extensions have open. Only that tab is asked to approve them."""
 
     def __init__(
-        self, user_id: UUID, connection: str, send: Callable[[str, JsonObject], Awaitable[None]]
+        self, caller: Caller, connection: str, send: Callable[[str, JsonObject], Awaitable[None]]
     ) -> None:
-        self._user_id, self._connection, self._send = user_id, connection, send
+        self._user_id, self._token_id = caller.user_id, caller.token_id
+        self._connection, self._send = connection, send
         self._tasks: set[asyncio.Task[None]] = set()
         self._decisions: dict[str, asyncio.Future[Decision]] = {}
 
@@ -69,7 +71,9 @@ class ExtensionCalls:
         raise NotFound(f"tool {frame.tool} on offer from {frame.extension}")
 
     async def _call(self, tool: Tool, frame: InvokeFrame) -> None:
-        invocation = Invocation(str(uuid4()), frame.args, self._user_id, self._connection)
+        invocation = Invocation(
+            str(uuid4()), frame.args, self._user_id, self._connection, token_id=self._token_id
+        )
         try:
             ask = partial(self._ask, invocation.id, frame)
             output = await direct.call_tool(tool, invocation, caller=frame.caller, ask=ask)

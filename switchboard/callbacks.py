@@ -42,7 +42,7 @@ async def publish(token: tokens.Token, frame: Frame, sender: str | None = None) 
         raise MissingPermission(installed.manifest.id, f"events:{event}")
     installed.require("chat:send")
     message = validated(SendFrame, frame.data)
-    await actions.send(Origin(Caller(token.user_id)), message.conversation_id, message)
+    await actions.send(Origin(Caller(token.user_id, token.api_token_id)), message.conversation_id, message)
     return None
 
 

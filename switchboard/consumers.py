@@ -97,7 +97,7 @@ class EventsConsumer(Consumer):
         async with bus.Subscription(self._topic) as subscription:
             self._origin = Origin(self.caller, connection=subscription.address)
             self._tab = Tab(self.caller.user_id, subscription.address)
-            self._calls = ExtensionCalls(self.caller.user_id, subscription.address, self._emit)
+            self._calls = ExtensionCalls(self.caller, subscription.address, self._emit)
             relay = asyncio.create_task(self._relay_bus(subscription))
             self._siblings = _open.setdefault(self.caller.user_id, set())
             self._siblings.add(self)

@@ -52,7 +52,8 @@ async def admit(scope: Any, path: str) -> None:
             _require_open(installed, method, path)
         scope[TOKEN] = token
         if method != SOCKET:
-            scope[ACTING_FOR] = Caller(token.user_id, hook_of=None if token.call else installed.manifest.id)
+            hook_of = None if token.call else installed.manifest.id
+            scope[ACTING_FOR] = Caller(token.user_id, token.api_token_id, hook_of=hook_of)
     elif marks := [value for name, value in scope["headers"] if name == HEADER]:
         caller, extension_id = await authenticate(scope), b",".join(marks).decode("latin-1")
         _require_open(await db.read(registry.running_named, caller.user_id, extension_id), method, path)

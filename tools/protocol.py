@@ -96,6 +96,8 @@ class Invocation:
     connection: str | None
     # Shows the user how far a slow call has come. Nothing of it is stored.
     report_progress: Callable[[Progress], Awaitable[None]] | None = None
+    # The API token that the request came with. Its budget covers what the tool asks of a model.
+    token_id: UUID | None = None
 
 
 class Tool(Protocol):

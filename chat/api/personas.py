@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.urls import path
 from django.utils.translation import gettext as _
 from rest_framework import generics, serializers
@@ -24,6 +24,12 @@ from switchboard.core.shapes import validated
 def _groups_for(request: Any) -> QuerySet[Group]:
     """Those that the user may share with."""
     return Group.objects.all() if request.user.is_superuser else Group.objects.filter(user=request.user.pk)
+
+
+def _personas_of(request: Any) -> QuerySet[Persona]:
+    """Without the groups that the user has left, which a form could neither show nor send back."""
+    still_shared = Prefetch("groups", _groups_for(request))
+    return Persona.objects.filter(user=request.user.pk).prefetch_related(still_shared)
 
 
 class SharedWith(serializers.PrimaryKeyRelatedField[Group]):
@@ -68,7 +74,7 @@ class Personas(generics.ListCreateAPIView[Persona]):
     serializer_class = PersonaSerializer
 
     def get_queryset(self) -> QuerySet[Persona]:
-        return Persona.objects.filter(user=self.request.user.pk).prefetch_related("groups")
+        return _personas_of(self.request)
 
     def perform_create(self, serializer: serializers.BaseSerializer[Persona]) -> None:
         if self.get_queryset().count() >= MAX_PERSONAS:
@@ -83,7 +89,7 @@ class PersonaDetail(generics.RetrieveUpdateDestroyAPIView[Persona]):
     http_method_names = ["get", "head", "patch", "delete"]
 
     def get_object(self) -> Persona:
-        if found := Persona.objects.filter(user=self.request.user.pk, pk=self.kwargs["id"]).first():
+        if found := _personas_of(self.request).filter(pk=self.kwargs["id"]).first():
             return found
         raise NotFound("persona")
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from chat import pipeline
 from chat.gateway import fields
 from chat.gateway.errors import BadParameter
-from chat.providers import catalog, errors, kinds, sizes
+from chat.providers import catalog, errors, kinds, relayed, sizes
 from chat.providers.decoding import count
 from chat.providers.types import Usage
 from chat.providers.upstream import Model
@@ -27,10 +27,11 @@ async def create(caller: Caller, body: JsonObject) -> JsonObject:
     adapter = await kinds.adapter_for(model.upstream.kind)
     if not (embed := getattr(adapter, "embed", None)):
         raise BadParameter("model", _("This model's provider has no embeddings. Choose another model."))
+    await pipeline.check_other_models(caller, model, body)
     passed = await pipeline.screen_inputs(caller, model, inputs)
     if passed != inputs:
         body = {**body, "input": passed[0] if isinstance(body["input"], str) else passed}
-    size = sizes.Size(answers=0)
+    size = sizes.Size(answers=0, surcharge=relayed.surcharge(body))
     size.add_json(passed)
 
     async def ask(keyed: Model, usage: Usage) -> tuple[list[Any], Usage]:

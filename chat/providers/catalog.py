@@ -9,7 +9,7 @@ from itertools import groupby
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from chat.models import Persona, Provider, ProviderKey, ProviderModel
 from chat.models.personas import PERSONA_PREFIX
@@ -76,7 +76,9 @@ def list_models(user_id: UUID, *, with_embeddings: bool = False) -> list[JsonObj
 
 
 def personas_for(user_id: UUID) -> QuerySet[Persona]:
-    shared = Persona.groups.through.objects.filter(group__user=user_id).values("persona")
+    # Someone who has left a group no longer writes its instructions.
+    may_share = Q(group__user=F("persona__user")) | Q(persona__user__is_superuser=True)
+    shared = Persona.groups.through.objects.filter(group__user=user_id).filter(may_share).values("persona")
     return Persona.objects.filter(Q(user=user_id) | Q(pk__in=shared))
 
 

@@ -204,16 +204,24 @@ _BY_STATUS: dict[int, type[ProviderError]] = {
     529: Busy,
 }
 # Providers disagree on the status for these, and an error inside a stream has none.
-_BY_WORDING: dict[str, type[ProviderError]] = {
+_ABOUT_THE_KEY: dict[str, type[ProviderError]] = {
     r"insufficient_quota|billing_error|credit balance is too low": OutOfCredit,
     r"rate_limit": RateLimited,
-    r"overloaded_error": Busy,
     r"authentication_error|invalid_api_key|API key not valid|pass a valid API key": KeyRefused,
-    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long": TooLong,
-    r"does not support tools|--enable-auto-tool-choice|tools param requires|support tool use": (
-        ToolsUnsupported
-    ),
 }
+NO_TOOLS = re.compile(
+    r"does not support tools|--enable-auto-tool-choice|tools param requires|support tool use"
+)
+_ABOUT_THE_REQUEST: dict[str, type[ProviderError]] = {
+    r"overloaded_error": Busy,
+    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long": TooLong,
+    NO_TOOLS.pattern: ToolsUnsupported,
+}
+_STATUSES_ABOUT_THE_KEY = (401, 402, 403, 429)
+# What Anthropic and Gemini send as a 400. A message that names a field has a colon or quotes.
+_SENTENCES_ABOUT_THE_KEY = re.compile(
+    r"(Your credit balance is too low|API key not valid|Please pass a valid API key)[^:'\"`]*"
+)
 
 
 def reported(upstream: Upstream, body: Any, status: int | None = None) -> ProviderError:
@@ -225,11 +233,18 @@ def reported(upstream: Upstream, body: Any, status: int | None = None) -> Provid
         labels = f"{detail.get('type')} {detail.get('code')}"
         if status is None and isinstance(detail.get("code"), int):
             status = detail["code"]
-    kind = next((kind for words, kind in _BY_WORDING.items() if re.search(words, f"{labels} {said}")), None)
+    # Other messages may quote the request, with whose words one user could put everyone's keys out of use.
+    is_about_key = status in _STATUSES_ABOUT_THE_KEY or _SENTENCES_ABOUT_THE_KEY.fullmatch(said)
+    whole = f"{labels} {said}"
+    kind = _worded(_ABOUT_THE_KEY, whole if is_about_key else labels) or _worded(_ABOUT_THE_REQUEST, whole)
     by_range = Rejected if status and 400 <= status < 500 else ProviderError
     error = (kind or _BY_STATUS.get(status or 0, by_range))(upstream, said or f"HTTP {status}" * bool(status))
     error.upstream_status, error.detail = status, body
     return error
+
+
+def _worded(kinds: dict[str, type[ProviderError]], text: str) -> type[ProviderError] | None:
+    return next((kind for words, kind in kinds.items() if re.search(words, text)), None)
 
 
 def _innermost(body: Any) -> Any:

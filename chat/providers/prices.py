@@ -50,15 +50,16 @@ class ListPrice:
         rates = self.info.get_prices(datetime.now(UTC))
         if usage.input_tokens is None or usage.output_tokens is None or rates.input_mtok is None:
             return None
-        # The library refuses counts that contradict each other.
-        with suppress(ValueError):
-            counts = Counts(
-                input_tokens=usage.input_tokens,
-                output_tokens=usage.output_tokens,
-                cache_read_tokens=usage.cache_read_tokens,
-                cache_write_tokens=usage.cache_write_tokens,
-            )
-            return rates.calc_price(counts)["total_price"]
+        plain = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+        cached = {
+            "cache_read_tokens": usage.cache_read_tokens,
+            "cache_write_tokens": usage.cache_write_tokens,
+        }
+        special = {name: number for name, number in usage.special.items() if number}
+        # The library refuses details that contradict each other, and the answer still has a price.
+        for counts in (plain | cached | special, plain | cached, plain):
+            with suppress(ValueError):
+                return rates.calc_price(Counts(**counts))["total_price"]
         return None
 
     def per_million(self) -> dict[str, float] | None:

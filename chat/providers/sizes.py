@@ -1,18 +1,33 @@
 """How large a request is, without a tokenizer: every vendor has its own."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from chat.parts import Part, Reasoning, Text, ToolCall
-from chat.providers.types import Batch, Image, Prompt, ReasoningDelta, TextDelta, ToolRequested, WireRequest
-from switchboard.core.jsonio import dumps
+from chat.providers import relayed
+from chat.providers.types import (
+    Batch,
+    Image,
+    Prompt,
+    ReasoningDelta,
+    TextDelta,
+    ToolRequested,
+    Verbatim,
+    WireRequest,
+)
+from switchboard.core.jsonio import JsonObject, dumps
 
 BYTES_PER_TOKEN = 4
 USUAL_IMAGE_TOKENS, MOST_IMAGE_TOKENS = 1_500, 40_000
 # What a provider adds of its own, such as instructions for tools.
 MOST_FRAMING_TOKENS = 1_000
+# No model reads or writes more at once.
+LARGEST_WINDOW_TOKENS = 1_000_000
+MOST_ANSWERS = 10_000
 IMAGE_TYPES = ("image", "image_url", "input_image")
-LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+FILE_TYPES = ("document", "file", "video_url")
+LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass(slots=True)
@@ -22,6 +37,9 @@ class Size:
     # The limit that the caller has put on one answer, and how many answers it wants.
     max_output_tokens: int | None = None
     answers: int = 1
+    # It has input whose length the request does not show, such as a PDF or a web search.
+    is_open_ended: bool = False
+    surcharge: str | None = None
 
     @property
     def likely_tokens(self) -> int:
@@ -30,7 +48,8 @@ class Size:
     @property
     def most_tokens(self) -> int:
         """No token is shorter than a byte."""
-        return self.text_bytes + self.images * MOST_IMAGE_TOKENS + MOST_FRAMING_TOKENS
+        unseen = LARGEST_WINDOW_TOKENS if self.is_open_ended else MOST_FRAMING_TOKENS
+        return self.text_bytes + self.images * MOST_IMAGE_TOKENS + unseen
 
     def add_text(self, text: str) -> None:
         self.text_bytes += bytes_in(text)
@@ -51,14 +70,25 @@ class Size:
             match value := waiting.pop():
                 case str():
                     self.add_text(value)
-                case dict() if value.get("type") in IMAGE_TYPES:
-                    self.images += 1
                 case dict():
-                    waiting += value.values()
+                    waiting += [*value, *value.values()]
                 case list():
                     waiting += value
                 case _:
                     self.text_bytes += BYTES_PER_TOKEN
+
+    def add_content(self, content: Any) -> None:
+        """Messages or their blocks. Only here is an image one: in a tool's schema, the same JSON is text."""
+        for block in content if isinstance(content, list) else [content]:
+            if not isinstance(block, dict):
+                self.add_json(block)
+            elif block.get("type") in IMAGE_TYPES and "role" not in block:
+                self.images += 1
+            else:
+                self.is_open_ended |= block.get("type") in FILE_TYPES
+                self.add_json([value for name, value in block.items() if name not in ("content", "source")])
+                self.add_content(block.get("content", []))
+                self.add_content(block.get("source", []))
 
 
 def size_of(request: Prompt | WireRequest) -> Size:
@@ -69,19 +99,32 @@ def size_of(request: Prompt | WireRequest) -> Size:
                 size.add_part(part)
         return size
     body = request.body
-    limits = [body[name] for name in LIMIT_FIELDS if type(body.get(name)) is int and body[name] > 0]
-    size = Size(max_output_tokens=max(limits, default=None))
-    size.answers = max(body["n"], 1) if type(body.get("n")) is int else 1
-    size.add_json(
-        [value for name, value in body.items() if name != "model" and isinstance(value, str | list)]
+    limits = [_count(body[name]) for name in LIMIT_FIELDS if body.get(name) is not None]
+    size = Size(
+        # A provider may take one that is not a count, such as -1, for no limit at all.
+        max_output_tokens=max(limits) if limits and all(limits) else None,
+        answers=min(max(_count(body.get("n")), _count(body.get("best_of")), 1), MOST_ANSWERS),
+        is_open_ended=relayed.fetches(body),
+        surcharge=relayed.surcharge(body),
     )
+    size.add_content(body["messages"])
+    rest = (value for name, value in body.items() if name not in ("model", "messages"))
+    size.add_json([value for value in rest if isinstance(value, str | list | dict)])
     return size
+
+
+def _count(value: Any) -> int:
+    """Many servers take 50.0 or "50" for 50. Zero if it is no count."""
+    with suppress(TypeError, ValueError, OverflowError):
+        return max(int(float(value)), 0)
+    return 0
 
 
 def preamble_of(prompt: Prompt) -> Size:
     """All but the messages."""
     size = Size(max_output_tokens=prompt.options.max_tokens)
     size.add_text(prompt.system)
+    size.add_json(prompt.options.output_schema or "")
     for tool in prompt.tools:
         size.add_text(tool.name + tool.description + dumps(tool.parameters))
     return size
@@ -94,7 +137,21 @@ def output_bytes(batch: Batch) -> int:
             total += bytes_in(event.text)
         elif isinstance(event, ToolRequested):
             total += bytes_in(event.name + event.arguments)
+        elif isinstance(event, Verbatim):
+            total += _passed_on_bytes(event.fields)
     return total
+
+
+def _passed_on_bytes(fields: JsonObject) -> int:
+    """Output that a client gets before any event has it, and could keep by hanging up."""
+    match fields:
+        case {"event": {"delta": {"partial_json": str(piece)}}}:
+            return bytes_in(piece)
+        case {"choices": list(choices)}:
+            size = Size()
+            size.add_content([choice["delta"] for choice in choices])
+            return size.text_bytes
+    return 0
 
 
 def bytes_in(text: str) -> int:

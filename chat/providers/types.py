@@ -127,7 +127,10 @@ class Usage:
     cost: Decimal | None = None
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    # Counts that have rates of their own, such as `web_searches`, by their names in genai-prices.
+    special: dict[str, int] = field(default_factory=dict)
 
     def clear(self) -> None:
         self.input_tokens = self.output_tokens = self.cost = None
         self.cache_read_tokens = self.cache_write_tokens = 0
+        self.special = {}

@@ -81,7 +81,8 @@ class Calls:
     async def _invoke(self, call: ToolCall, tool: Tool) -> Outcome:
         args = schemas.read_arguments(call.arguments)
         report = partial(self._draft.announce_progress, call)
-        invocation = Invocation(call.id, args, self._origin.caller.user_id, self._origin.connection, report)
+        caller, connection = self._origin.caller, self._origin.connection
+        invocation = Invocation(call.id, args, caller.user_id, connection, report, caller.token_id)
         result = await router.run(tool, invocation)
         output = result.output
         call.settle(output.text, is_error=result.outcome == Outcome.ERROR)

@@ -43,6 +43,17 @@ class Unpriced(SwitchboardError):
         super().__init__(message.format(model=model_id))
 
 
+class Surcharged(SwitchboardError):
+    code = "parameter_unpriced"
+    status = 403
+
+    def __init__(self, field: str) -> None:
+        message = _(
+            "You have a budget in money, and what “{field}” asks for has no known price. Leave it out."
+        )
+        super().__init__(message.format(field=field))
+
+
 def _whom(budget: Budget) -> str:
     if budget.token_id:
         return _("this API token")

@@ -12,12 +12,12 @@ from uuid import UUID, uuid4
 
 from chat.models import Budget, Unit, UsageRecord
 from chat.providers import prices
-from chat.providers.sizes import Size, tokens_in
+from chat.providers.sizes import LARGEST_WINDOW_TOKENS, Size, tokens_in
 from chat.providers.types import Usage
 from chat.providers.upstream import Model
 from chat.usage import budgets
 from chat.usage.budgets import Full, Reservation
-from chat.usage.errors import BudgetBusy, Unpriced
+from chat.usage.errors import BudgetBusy, Surcharged, Unpriced
 from switchboard.accounts.auth import Caller
 from switchboard.core import config, db, metrics
 from switchboard.core.background import spawn
@@ -76,10 +76,9 @@ class Meter:
     def __enter__(self) -> None: ...
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        usage, record = self.usage, None
+        record = None
         if self._model:
-            if self._price and usage.cost is None:
-                usage.cost = self._price.of(usage)
+            self._priced(self.usage)
             record = self._record(self._model, self._counted())
         if self._reserving:
             spawn(_settle(self._reserving, record))
@@ -134,15 +133,12 @@ class Meter:
 
     async def _reserve(self, model: Model, limits: Sequence[Budget]) -> None:
         size = self._size()
-        longest = size.max_output_tokens or model.max_output_tokens or LONGEST_ANSWER_TOKENS
-        likely = self._priced(Usage(size.likely_tokens, 0))
-        # Writing to a cache is the dearest kind of input.
-        most = self._priced(
-            Usage(size.most_tokens, longest * size.answers, cache_write_tokens=size.most_tokens)
-        )
-        is_in_money = any(budget.unit == Unit.MONEY for budget in limits)
-        if is_in_money and most.cost is None and not model.upstream.preset.is_local:
-            raise Unpriced(model.id)
+        likely, most = self._priced(Usage(size.likely_tokens, 0)), self._priced(_most_of(model, size))
+        if any(budget.unit == Unit.MONEY for budget in limits):
+            if most.cost is None and not model.upstream.preset.is_local:
+                raise Unpriced(model.id)
+            if size.surcharge and not model.upstream.preset.is_local:
+                raise Surcharged(size.surcharge)
 
         async def attempt() -> Reservation | Full:
             _holding.add(request := uuid4())
@@ -161,6 +157,13 @@ class Meter:
                             await _some_room()
         except TimeoutError:
             raise BudgetBusy from None
+
+
+def _most_of(model: Model, size: Size) -> Usage:
+    longest = size.max_output_tokens or model.max_output_tokens or LONGEST_ANSWER_TOKENS
+    read, written = size.most_tokens, min(longest, LARGEST_WINDOW_TOKENS) * size.answers
+    # Writing to a cache for an hour is the dearest kind of input.
+    return Usage(read, written, cache_write_tokens=read, special={"cache_write_1h_tokens": read})
 
 
 def _outcome_of(error: BaseException | None) -> str:

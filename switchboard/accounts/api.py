@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 
 from switchboard.accounts.auth import BearerAuthentication, user_of
 from switchboard.accounts.models import ApiToken, User
-from switchboard.accounts.tokens import create_token, revoke_tokens
+from switchboard.accounts.tokens import create_token, revoke_tokens, token_making_another
 from switchboard.core.errors import NotFound
 
 
@@ -64,6 +64,8 @@ class Tokens(generics.ListAPIView[ApiToken]):
     def post(self, request: Request) -> Response:
         form = TokenSerializer(data=request.data)
         form.is_valid(raise_exception=True)
+        if isinstance(request.auth, ApiToken):
+            token_making_another.send(ApiToken, token=request.auth)
         record, secret = create_token(user_of(request), **form.validated_data)
         return Response({**TokenSerializer(record).data, "token": secret}, 201)
 

@@ -3,11 +3,15 @@ import secrets
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from switchboard.accounts.models import ApiToken, User
 from switchboard.core import config
 from switchboard.core.errors import NotAuthenticated
+
+# Sent with `token`. A receiver raises if the new one would escape a limit on this one.
+token_making_another = Signal()
 
 
 def digest_of(secret: str) -> str:

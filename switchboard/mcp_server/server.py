@@ -59,7 +59,7 @@ async def _call_tool(context: Context, request: types.CallToolRequestParams) -> 
     try:
         tool = (await _toolbox(caller)).named(jsonio.clean_text(request.name))
         invocation = Invocation(
-            str(uuid4()), jsonio.clean(request.arguments or {}), caller.user_id, None, report
+            str(uuid4()), jsonio.clean(request.arguments or {}), caller.user_id, None, report, caller.token_id
         )
         ask = partial(outside.ask_user, invocation)
         # In a task of its own: the MCP package cancels at every await, which would cut the cleaning up short.

@@ -220,6 +220,7 @@ def test_set_up_refuses_what_would_be_unsafe(server, admin, api):
     )
     assert "did not accept the API key" in reason(api_key="sk-wrong-key")
     assert "own data" in reason(api_key=api.key, options={"folder": str(server.folder)})
+    assert "or code" in reason(api_key=api.key, options={"folder": str(Path(__file__).parent)})
     assert "no folder" in reason(api_key=api.key, options={"folder": "relative"})
 
 

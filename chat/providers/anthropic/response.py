@@ -1,5 +1,6 @@
 """Answers in the Messages format."""
 
+from collections import Counter
 from typing import Any
 
 from chat.providers import errors, sse
@@ -96,10 +97,22 @@ class MessageDecoder(Decoder):
 
     def _usage(self, reported: JsonObject) -> None:
         counts, usage = self._counts, self.usage
-        counts |= {name: number for name, value in reported.items() if (number := count(value))}
+        counts.update(_counts_in(reported))
+        # The totals leave out some of the provider's own passes, such as one that compacts the history.
+        passes = sum(map(_counts_in, reported.get("iterations") or ()), Counter())
+        counts |= {name: max(number, counts.get(name, 0)) for name, number in passes.items()}
         usage.cache_read_tokens = counts.get("cache_read_input_tokens", 0)
         usage.cache_write_tokens = counts.get("cache_creation_input_tokens", 0)
         # Here, unlike elsewhere, cached tokens are not part of the input's count.
         total = counts.get("input_tokens", 0) + usage.cache_read_tokens + usage.cache_write_tokens
         usage.input_tokens = total or None
         usage.output_tokens = counts.get("output_tokens")
+        usage.special = {
+            "cache_write_1h_tokens": counts.get("ephemeral_1h_input_tokens", 0),
+            "web_searches": counts.get("web_search_requests", 0),
+        }
+
+
+def _counts_in(reported: JsonObject) -> Counter[str]:
+    flat = {**reported, **(reported.get("cache_creation") or {}), **(reported.get("server_tool_use") or {})}
+    return Counter({name: number for name, value in flat.items() if (number := count(value))})

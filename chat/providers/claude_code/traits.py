@@ -1,5 +1,7 @@
 """Who may use the machine's login, and where the program's own tools work."""
 
+import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID
@@ -47,8 +49,8 @@ class ClaudeCode(Traits):
             folder = Path(named)
             if not (folder.is_absolute() and folder.is_dir()):
                 raise Invalid(_("There is no folder “{path}”. Give its whole path.").format(path=named))
-            if _overlap(folder.resolve(), settings.DATA_DIR):
-                raise Invalid(_("That folder would expose the server's own data. Choose another."))
+            if _exposes_server(folder.resolve(), is_shared=not upstream.sole_user_id):
+                raise Invalid(_("That folder would expose the server's own data or code. Choose another."))
 
     async def tools(self, upstream: Upstream, user_id: UUID) -> Sequence[Tool]:
         if not (folder := upstream.options.get(FOLDER.name)):
@@ -57,6 +59,14 @@ class ClaudeCode(Traits):
         admin = get_user_model().objects.filter(pk=user_id, is_superuser=True)
         has_shell = user_id == upstream.sole_user_id or await db.read(admin.exists)
         return [OwnTool(upstream, folder, name) for name in TOOLS if has_shell or name != SHELL]
+
+
+def _exposes_server(folder: Path, *, is_shared: bool) -> bool:
+    # Whoever can write the server's code can run commands. Its only user may do that anyway.
+    code = [settings.PACKAGE_DIR.parent, Path(sys.prefix).resolve()] if is_shared else []
+    # Each run keeps its chat in there for a moment.
+    holds_runs = Path(tempfile.gettempdir()).resolve().is_relative_to(folder)
+    return holds_runs or any(_overlap(folder, own) for own in (settings.DATA_DIR, *code))
 
 
 def _overlap(one: Path, other: Path) -> bool:

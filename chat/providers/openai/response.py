@@ -137,6 +137,11 @@ class CompletionDecoder(Decoder):
         cached = details.get("cached_tokens") or reported.get("prompt_cache_hit_tokens")
         usage.cache_read_tokens = count(cached) or 0
         usage.cache_write_tokens = count(details.get("cache_write_tokens")) or 0
+        written = reported.get("completion_tokens_details") or {}
+        usage.special = {
+            "input_audio_tokens": count(details.get("audio_tokens")) or 0,
+            "output_audio_tokens": count(written.get("audio_tokens")) or 0,
+        }
         if type(cost := reported.get("cost")) in (int, float) and 0 <= reported["cost"] < MAX_COST:
             usage.cost = Decimal(str(cost))
 

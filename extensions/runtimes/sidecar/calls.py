@@ -88,7 +88,9 @@ class SidecarTool:
     async def _call(self, line: Line, invocation: Invocation) -> Output:
         call = {"tool": self.declaration.name, "args": invocation.args, "callId": invocation.id}
         release, seconds = self.installed.release.pk, self.declaration.timeout
-        token = tokens.issue(invocation.user_id, release, seconds, invocation.id, bus.PROCESS_ID.hex)
+        token = tokens.issue(
+            invocation.user_id, release, seconds, invocation.id, bus.PROCESS_ID.hex, invocation.token_id
+        )
         try:
             with results.awaited(invocation.id) as published:
                 answer = await line.post("tool.call", call, token)

@@ -26,10 +26,16 @@ class Token:
     # For a tool call: its id, and the process that waits for its result.
     call: str = ""
     process: str = ""
+    # The API token whose request led to the call.
+    api_token: str = ""
 
     @property
     def user_id(self) -> UUID:
         return UUID(self.user)
+
+    @property
+    def api_token_id(self) -> UUID | None:
+        return UUID(self.api_token) if self.api_token else None
 
 
 @cache
@@ -37,9 +43,20 @@ def _signer() -> signing.Signer:
     return signing.Signer(salt="sidecar-token")
 
 
-def issue(user_id: UUID, release_id: UUID, seconds: float, call: str = "", process: str = "") -> str:
+def issue(
+    user_id: UUID,
+    release_id: UUID,
+    seconds: float,
+    call: str = "",
+    process: str = "",
+    api_token_id: UUID | None = None,
+) -> str:
     """`seconds` is how long the sidecar has for its answer."""
-    token = Token(user_id.hex, release_id.hex, int(time.time() + seconds + GRACE_SECONDS), call, process)
+    expires_at, api_token = (
+        int(time.time() + seconds + GRACE_SECONDS),
+        api_token_id.hex if api_token_id else "",
+    )
+    token = Token(user_id.hex, release_id.hex, expires_at, call, process, api_token)
     return PREFIX + _signer().sign_object(astuple(token))
 
 

@@ -183,6 +183,13 @@ def test_a_model_that_refuses_tools_is_asked_without_them_from_then_on(user, tab
     assert ["tools" in request for request in model.requests] == [True, False, False]
 
 
+def test_a_refusal_that_quotes_the_request_takes_tools_from_nobody(user, tab, model):
+    model.script(fails(400, "Invalid: 'does not support tools'"), says("Hi"), says("Hi"))
+    for text in ("It does not support tools", "Go"):
+        completes(user.ask(user.new_chat(), text, model.id))
+    assert ["tools" in request for request in model.requests] == [True, False, True]
+
+
 @pytest.mark.parametrize("key", ["sk-stored-key", None])
 def test_nothing_comes_from_the_sdks_variables_or_an_earlier_response(new_server, upstream, key):
     upstream.key = key
@@ -233,6 +240,29 @@ def test_anthropics_cached_tokens_are_added_to_its_input(user, upstream, add):
     # Per million: $1 in, $0.10 read, $1.25 written and $5 out.
     assert answer["usage"] == {"input_tokens": 1300, "output_tokens": 10, "cost": 0.0005}
     assert answer["finish_reason"] == "length"
+
+
+def test_what_anthropic_charges_beside_its_totals_is_counted(user, upstream, add):
+    upstream.models = ["claude-haiku-4-5"]
+    answer = {"input_tokens": 100, "cache_creation_input_tokens": 1000, "output_tokens": 10}
+    answer["cache_creation"] = {"ephemeral_1h_input_tokens": 1000}
+    compaction = {"type": "compaction", "input_tokens": 5000, "output_tokens": 90}
+    usage = {**answer, "server_tool_use": {"web_search_requests": 2}, "iterations": [compaction, answer]}
+    upstream.script(raw({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage}))
+    # Per million: $1 in, $2 written for an hour and $5 out. A search is a cent.
+    expected = {"input_tokens": 6100, "output_tokens": 100, "cost": 0.0276}
+    assert user.ask(user.new_chat(), "Go", add(kind="anthropic"))["usage"] == expected
+
+
+@pytest.mark.parametrize(
+    ("details", "cost"), [({"audio_tokens": 1000}, 0.033), ({"cached_tokens": 2000}, 0.0035)]
+)
+def test_audio_has_its_own_rate_and_impossible_details_make_nothing_free(user, upstream, add, details, cost):
+    upstream.models = ["gpt-audio"]
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100, "prompt_tokens_details": details}
+    upstream.script(raw(finish(usage=usage)))
+    # Per million: $2.50 in, or $32 as audio, and $10 out.
+    assert user.ask(user.new_chat(), "Go", add())["usage"]["cost"] == cost
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ import pytest
 from django.utils import timezone
 
 from chat.models import Budget, Hold, Tally, UsageRecord
-from tests.chat.routing.support import correct, fall_back, send, v1
+from tests.chat.routing.support import HELLO, correct, fall_back, send, v1
 from tests.support.client import LOOPBACK, Client, ok, refusal, signed_in
-from tests.support.model import Gate, calls, fails, says
+from tests.support.model import Gate, calls, fails, raw, says
 from tests.support.server import eventually
 
 SPENT = (402, "budget_exceeded")
@@ -91,6 +91,62 @@ def test_requests_run_together_while_the_budget_has_room_for_their_worst(user, p
         assert all(response.is_success for response in responses)
 
 
+def test_the_hold_covers_all_that_a_request_can_cost(user, priced, budget):
+    budget(10**12, user=user.id)
+    long = "x" * 100_000
+    schema = {"properties": {long: {}}}
+    cases = [
+        ({"max_tokens": 1, "max_completion_tokens": 100_000.0}, 100_000),
+        ({"max_tokens": -1, "max_completion_tokens": 1}, 32_000),
+        ({"max_tokens": None, "max_output_tokens": 1}, 32_000),
+        ({"max_tokens": 10_000, "n": "10"}, 100_000),
+        ({"max_tokens": 10**18, "n": 10**18}, 10**9),
+        ({"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}}, 100_000),
+        ({"documents": [{"type": "image", "description": long}]}, 100_000),
+        ({"messages": [{"role": "user", "type": "image", "content": long}]}, 100_000),
+        ({"plugins": [{"id": "web"}]}, 1_000_000),
+    ]
+    for number, (fields, least) in enumerate(cases, 1):
+        priced.replies = {0: [gate := Gate(), says("Hi")]}
+        with ThreadPoolExecutor(1) as threads:
+            response = threads.submit(v1, user, priced.id, **{"max_tokens": 1, **fields})
+            try:
+                priced.request(number)
+                hold = Hold.objects.get(tally__budget__user=user.id)
+            finally:
+                gate.open()
+        assert (hold.amount + hold.advance >= least, response.result().status_code) == (True, 200), number
+        settled(user)
+
+
+def test_a_dearer_rate_is_no_way_round_a_budget_in_money(user, stranger, priced, budget):
+    budget(100, "money", user=user.id)
+    for fields in ({"service_tier": "priority"}, {"web_search_options": {}}, {"models": ["scripted"]}):
+        assert refusal(v1(user, priced.id, **fields)) == (403, "parameter_unpriced")
+        assert v1(stranger, priced.id, **fields).is_success
+    assert v1(user, priced.id, service_tier="auto").is_success
+
+
+@pytest.mark.parametrize("kind", ["openai", "anthropic"])
+def test_what_a_client_got_counts_though_the_providers_own_count_never_came(user, provider, budget, kind):
+    budget(1_000_000, user=user.id)
+    pool, long = provider(kind=kind), "y" * 4000
+    second_choice = [{"choices": [{"index": 1, "delta": {"content": long}}]}]
+    arguments = [
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "tool_use", "name": "say"}},
+        {
+            "type": "content_block_delta",
+            "index": 0,
+            "delta": {"type": "input_json_delta", "partial_json": long},
+        },
+    ]
+    route, frames = ("chat/completions", second_choice) if kind == "openai" else ("messages", arguments)
+    pool.replies = {0: raw(*frames)}
+    body = {"model": pool.id, "messages": HELLO, "max_tokens": 2000, "stream": True}
+    assert long in user.post(f"{user.url}/v1/{route}", json=body).text
+    assert settled(user)[0] >= 1000
+
+
 def test_a_group_shares_its_budget_unless_it_is_for_each_person(new_user, group, priced, budget):
     ada, ben, cy, di = (new_user() for _ in range(4))
     budget(TOKENS, group=group(ada, ben).pk, period="day")
@@ -103,6 +159,7 @@ def test_a_tokens_budget_leaves_its_user_and_other_tokens_alone(user, priced, bu
     budget(1, token=token["id"])
     with closing(Client(user.url, token["token"])) as program:
         assert [v1(each, priced.id).status_code for each in (program, program, user)] == [200, 402, 200]
+        assert refusal(program.post("tokens", json={"name": "Uncapped"})) == (403, "forbidden")
     assert settled(user) == [TOKENS]
     eventually(lambda: ok(user.get("usage"))["total"]["requests"] == 2)
     rows = list(csv.DictReader(io.StringIO(user.get("usage.csv").content.decode("utf-8-sig"))))

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from chat.models import Provider
-from tests.chat.routing.support import applied, correct, listed, row_of, send, v1
+from tests.chat.routing.support import HELLO, applied, correct, listed, row_of, send, v1
 from tests.support.client import ok, refusal, signed_in
 
 MISSING = (404, "model_not_found")
@@ -34,6 +34,24 @@ def test_a_model_and_its_provider_can_each_be_kept_to_groups(user, stranger, adm
     staff.delete()
     applied(admin)
     assert [may_use(each, closed) for each in (user, stranger)] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("kind", "route", "fields"),
+    [
+        ("openai", "chat/completions", {"models": ["open", "other"]}),
+        ("openai", "chat/completions", {"fallbacks": [{"open": ["other"]}]}),
+        ("openai", "embeddings", {"input": "Hi", "models": ["other"]}),
+        ("anthropic", "messages", {"fallbacks": [{"model": "other"}]}),
+        ("anthropic", "messages", {"tools": [{"type": "advisor_1", "name": "advisor", "model": "other"}]}),
+    ],
+)
+def test_a_request_cannot_have_the_provider_ask_a_hidden_model(user, admin, provider, kind, route, fields):
+    pool = provider(models=["open", "other"], kind=kind)
+    body = {"model": pool.id, "max_tokens": 9, "messages": HELLO, **fields}
+    assert user.post(f"{user.url}/v1/{route}", json=body).status_code != 404
+    correct(admin, f"{pool.name}/other", is_hidden=True)
+    assert refusal(user.post(f"{user.url}/v1/{route}", json=body)) == MISSING
 
 
 def test_a_provider_can_serve_one_user_alone(user, admin, provider):

@@ -48,7 +48,9 @@ def test_a_fallback_is_no_way_round_access_or_hooks(user, admin, provider):
             if event["model"] == "{forbidden.id}":
                 ctx.reject("Not there.")
             if event["model"] == "{last.id}":
-                return {{"content": "Redacted"}}
+                return {{"content": event["content"] + ", redacted"}}
+            if not event["conversation_id"]:
+                return {{"content": event["content"] + ", for the first"}}
     """
     extension = ok(upload(admin, hook))["id"]
     try:
@@ -56,7 +58,7 @@ def test_a_fallback_is_no_way_round_access_or_hooks(user, admin, provider):
     finally:
         ok(admin.delete(f"admin/extensions/{extension}"))
     assert (restricted.used, forbidden.used) == ([], [])
-    assert [request["messages"][0]["content"] for request in last.requests] == ["Redacted"] * 2
+    assert [request["messages"][0]["content"] for request in last.requests] == ["Hello, redacted"] * 2
 
 
 def test_each_round_of_a_turn_starts_at_the_head_of_the_chain(user, admin, provider):

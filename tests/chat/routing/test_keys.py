@@ -40,6 +40,25 @@ def test_a_limited_key_cools_and_a_refused_one_is_disabled(user, admin, provider
     assert pool.used[-1] == 1
 
 
+@pytest.mark.parametrize(
+    ("status", "said", "setback"),
+    [
+        (400, "Unrecognized request argument supplied: invalid_api_key", None),
+        (400, "Invalid schema for function 'check_rate_limit'", None),
+        (400, "API key not valid: Extra inputs are not permitted", None),
+        (500, "Unsupported param: authentication_error", None),
+        (400, "API key not valid. Please pass a valid API key.", "refused"),
+        (429, "insufficient_quota", "out_of_credit"),
+    ],
+)
+def test_words_quoted_from_a_request_put_no_key_out_of_use(user, admin, provider, status, said, setback):
+    pool = provider()
+    pool.replies = {0: fails(status, said)}
+    assert v1(user, pool.id).is_error
+    (key,) = pool.pool(admin)
+    assert (key["state"] and key["state"]["setback"]) == setback
+
+
 def test_when_all_are_out_it_says_when_the_first_returns(user, provider):
     pool = provider(keys=3)
     pool.replies = {0: limited(7200), 1: limited(600), 2: fails(401, "Revoked")}
@@ -131,8 +150,9 @@ def test_no_key_comes_out_or_is_stored_in_clear(server, user, admin, provider):
 
 
 def _tables():
-    # The other tables hold extensions' packages, which are large.
-    return [name for name in connection.introspection.table_names() if not name.startswith("extensions_")]
+    # Extensions' packages are large, and SQLite's search index cannot be read as a table.
+    names = connection.introspection.table_names()
+    return [name for name in names if not name.startswith("extensions_") and name != "chat_searchterms"]
 
 
 def test_a_pool_from_the_terminal_needs_one_key_that_works(server, user, provider):

@@ -59,6 +59,14 @@ def test_it_is_private_until_shared_with_a_group_of_ones_own(user, stranger, adm
     for method in ("GET", "PATCH", "DELETE"):
         assert refusal(stranger.request(method, path, json={})) == (404, "not_found")
 
+    # Its owner leaves the group.
+    ours.user_set.remove(user.id)
+    assert (refusal(v1(stranger, model_id)), ok(user.get(path))["groups"]) == (MISSING, [])
+    ours.user_set.add(user.id)
+    assert ok(user.patch(path, json={"groups": []}))["groups"] == []
+    assert refusal(v1(stranger, model_id)) == MISSING
+    assert ok(user.patch(path, json={"groups": [ours.pk]}))["groups"] == [ours.pk]
+
     # It lends nobody a model that they could not ask by name.
     correct(admin, pool.id, is_restricted=True)
     assert (refusal(v1(stranger, model_id)), model_id in listed(stranger)) == (MISSING, False)

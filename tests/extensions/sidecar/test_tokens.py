@@ -3,6 +3,7 @@ from uuid import UUID
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from chat.models import UsageRecord
 from extensions import governance
 from extensions.models import Extension
 from extensions.runtimes.sidecar import tokens
@@ -75,6 +76,10 @@ def test_a_token_asks_a_model_through_the_gateway(server, user, model, puppet, h
     completion = ok(sidecar.post(f"{server.url}/v1/chat/completions", json=body))
 
     assert completion["choices"][0]["message"]["content"] == "Aside"
+    # The call came of a request with the user's API token, so that token's budget covers it.
+    records = UsageRecord.objects.filter(user=user.id)
+    eventually(lambda: records.count() == 3)
+    assert not records.filter(token=None).exists()
 
 
 def test_every_other_route_is_closed_even_to_an_admins_greedy_sidecar(server, admin, model, puppet, holding):
