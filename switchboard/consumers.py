@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from chat.turn import actions, revising
@@ -165,9 +166,9 @@ class EventsConsumer(Consumer):
             data = await chain.run(data)
             await bus.publish(self._topic, bus.event(event, data, sender=self._origin.connection))
         elif routes.direction_of(event) == "to_client":
-            raise Forbidden(f"Only the server sends {event}.")
+            raise Forbidden(_("Only the server sends {event}.").format(event=event))
         else:
-            raise Invalid(f"{event} is not an event that the server takes.")
+            raise Invalid(_("{event} is not an event that the server takes.").format(event=event))
 
     async def _decide(self, call_id: UUID, decision: Decision) -> None:
         if not (

@@ -22,7 +22,7 @@ MAX_INPUTS = 2048
 async def create(caller: Caller, body: JsonObject) -> JsonObject:
     model_id, inputs = fields.model_id(body), _inputs(body.get("input"))
     if (encoding := body.get("encoding_format")) not in (None, "float", "base64"):
-        raise BadParameter("encoding_format", "This must be float or base64.")
+        raise BadParameter("encoding_format", _("This must be float or base64."))
     model = await catalog.resolve(caller.user_id, model_id, for_embeddings=True)
     adapter = await kinds.adapter_for(model.upstream.kind)
     if not (embed := getattr(adapter, "embed", None)):
@@ -61,12 +61,12 @@ def _inputs(given: Any) -> list[Any]:
     """Each is a text, or a list of token numbers."""
     inputs = [given] if isinstance(given, str) or _is_tokens(given) else given
     if not (isinstance(inputs, list) and inputs):
-        raise BadParameter("input", "Send a text, or a list of at least one.")
+        raise BadParameter("input", _("Send a text, or a list of at least one."))
     if len(inputs) > MAX_INPUTS:
-        raise BadParameter("input", f"Send at most {MAX_INPUTS} inputs at a time.")
+        raise BadParameter("input", _("Send at most {limit} inputs at a time.").format(limit=MAX_INPUTS))
     for index, each in enumerate(inputs):
         if not (isinstance(each, str) or _is_tokens(each)):
-            raise BadParameter(f"input[{index}]", "This must be text, or a list of token numbers.")
+            raise BadParameter(f"input[{index}]", _("This must be text, or a list of token numbers."))
     return inputs
 
 

@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 from django.db.models import Max
 from django.utils import timezone
 from django.utils.translation import gettext
+from django.utils.translation import gettext as _
 
 from chat import branches, temporary
 from chat.conversations import conversation_for, question_of
@@ -92,7 +93,7 @@ def _replaced(conversation: Conversation, question_id: UUID) -> Message:
 def reopen_exchange(user_id: UUID, earlier: Message, model: str, instruction: str | None) -> Exchange:
     conversation = conversation_for(user_id, earlier.conversation_id, lock=True)
     if conversation.messages.filter(parent_id=earlier.parent_id, status=Status.STREAMING).exists():
-        raise Conflict("This question is being answered. Stop that answer first.")
+        raise Conflict(_("This question is being answered. Stop that answer first."))
     question = question_of(earlier)
     answer = _empty_answer(question, model, next_position(conversation))
     if instruction:

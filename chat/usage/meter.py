@@ -143,7 +143,7 @@ class Meter:
         async def attempt() -> Reservation | Full:
             _holding.add(request := uuid4())
             record = self._record(model, likely)
-            self._reserving = spawn(_hold(request, limits, record, likely, most))
+            self._reserving = spawn(_hold(request, limits, record, likely, most), keeps_language=True)
             # A request that is stopped now must still give back what this takes.
             return await asyncio.shield(self._reserving)
 

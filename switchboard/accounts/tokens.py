@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from switchboard.accounts.models import ApiToken, User
 from switchboard.core import config
@@ -39,4 +40,4 @@ def live_token(digest: str) -> ApiToken:
     try:
         return live.get(digest=digest)
     except ApiToken.DoesNotExist:
-        raise NotAuthenticated("This API token is unknown or has been revoked.") from None
+        raise NotAuthenticated(_("This API token is unknown or has been revoked.")) from None

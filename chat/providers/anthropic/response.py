@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from chat.providers import errors, sse
 from chat.providers.decoding import Decoder, PartialCall, as_text, count
 from chat.providers.types import FinishReason, ReasoningEnded, Usage
@@ -91,7 +93,7 @@ class MessageDecoder(Decoder):
     def _end(self, reason: str | None, usage: JsonObject | None) -> None:
         self._usage(usage or {})
         if reason == "schema_enforcement_failed":
-            raise errors.reported(self.model.upstream, "The answer does not fit the requested schema.")
+            raise errors.reported(self.model.upstream, _("The answer does not fit the requested schema."))
         if reason:
             self.reason = REASONS.get(reason, "stop")
 
