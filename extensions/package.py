@@ -166,10 +166,10 @@ def _package(files: dict[str, bytes], is_checked: bool = False) -> Package:
     if enclosing := posixpath.commonpath([posixpath.dirname(path) for path in files] or [""]):
         files = {path.removeprefix(f"{enclosing}/"): content for path, content in files.items()}
     if MANIFEST not in files:
-        raise InvalidPackage(_("The package has no {limit} at its top level.").format(limit=MANIFEST))
+        raise InvalidPackage(_("The package has no {name} at its top level.").format(name=MANIFEST))
     if len(files[MANIFEST]) > MAX_MANIFEST_BYTES:
         raise InvalidPackage(
-            _("{limit} is larger than {size} MiB.").format(limit=MANIFEST, size=MAX_MANIFEST_BYTES >> 20)
+            _("{name} is larger than {size} MiB.").format(name=MANIFEST, size=MAX_MANIFEST_BYTES >> 20)
         )
     manifest = read_manifest(files[MANIFEST])
     package = Package(manifest if manifest.tier == "sidecar" else _with_entry_file(manifest, files), files)

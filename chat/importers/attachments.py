@@ -22,7 +22,7 @@ FindMember = Callable[[str], Member | None]
 
 
 def note_for(part: Attachment) -> Text:
-    return Text(text=_("[Not in the export: %(name)s]") % {"name": part.name}, round=part.round)
+    return Text(text=f"[Not in the export: {part.name}]", round=part.round)
 
 
 class Attachments:

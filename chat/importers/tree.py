@@ -188,7 +188,7 @@ class Tree:
 
     def _stand_in(self, answer: Node) -> MessageRecord:
         """Providers want a chat to start with the user, and every answer here has a question."""
-        note = Text(text=_("[The export has no question before this answer.]"))
+        note = Text(text="[The export has no question before this answer.]")
         question = Node(key="", parent="", role=Role.USER, pieces=[note], created_at=answer.created_at)
         return _message(self._message_id(f"{answer.key} question"), None, (question,))
 
@@ -268,5 +268,5 @@ def _in_rounds(message_id: UUID, pieces: Iterable[Piece]) -> list[Part]:
         if isinstance(part, ToolCall):
             part.id = str(UUID(int=message_id.int ^ (index + 1)))
             if part.result is None:
-                part.result = _("The export does not hold this call's result.")
+                part.result = "The export does not hold this call's result."
     return parts
