@@ -268,5 +268,5 @@ def _in_rounds(message_id: UUID, pieces: Iterable[Piece]) -> list[Part]:
         if isinstance(part, ToolCall):
             part.id = str(UUID(int=message_id.int ^ (index + 1)))
             if part.result is None:
-                part.result = "The export does not hold this call's result."
+                part.result = _("The export does not hold this call's result.")
     return parts
