@@ -70,7 +70,7 @@ export function Ending({ message, last }: { message: Message; last: boolean }) {
 /** The limit is on one answer, so going on takes a new message. */
 function RoundLimit({ message, last }: { message: Message; last: boolean }) {
   const goOn = () =>
-    send(t("Continue."), selectedModel.value?.id ?? message.model ?? "", message.conversation_id);
+    send("Continue.", selectedModel.value?.id ?? message.model ?? "", message.conversation_id);
   return (
     <div class="notice">
       <Icon icon={Info} />

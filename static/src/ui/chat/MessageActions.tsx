@@ -139,8 +139,8 @@ function Revise({ message, onClose }: Props & { onClose(): void }) {
   );
   return (
     <form ref={form} class="revise" onSubmit={submit} onKeyDown={closeOnEscape}>
-      {preset(t("Shorter"), t("Make it shorter."))}
-      {preset(t("Longer"), t("Make it longer, with more detail."))}
+      {preset(t("Shorter"), "Make it shorter.")}
+      {preset(t("Longer"), "Make it longer, with more detail.")}
       <input
         aria-label={t("What should change?")}
         placeholder={t("What should change?")}
