@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from extensions import registry
 from switchboard.accounts.auth import Caller
-from switchboard.core import db
-from switchboard.core.errors import Conflict, NotFound
+from switchboard.core import config, db
+from switchboard.core.errors import Conflict, Forbidden, NotFound
 from switchboard.core.jsonio import JsonObject
 from tools import direct
 from tools.protocol import Decision, Invocation, Tool, ToolError
@@ -26,6 +26,13 @@ class InvokeFrame(BaseModel):
     args: JsonObject = {}
     # The caller is the page that one of this extension's tools shows in the chat.
     from_app: bool = False
+
+
+def _named(tools: list[Tool], frame: InvokeFrame) -> Tool:
+    for tool in tools:
+        if (tool.declaration.extension, tool.declaration.name) == (frame.extension, frame.tool):
+            return tool
+    raise NotFound(f"tool {frame.tool} on offer from {frame.extension}")
 
 
 class ExtensionCalls:
@@ -59,16 +66,20 @@ class ExtensionCalls:
     async def _permitted_tool(self, frame: InvokeFrame) -> Tool:
         caller = await db.read(registry.running_named, self._user_id, frame.caller)
         if frame.from_app:
-            tools = await db.read(registry.app_tools_of, caller)
-        else:
-            caller.require(f"tools:{frame.extension}")
-            if frame.extension not in (frame.caller, *caller.manifest.dependencies, *caller.optional):
-                raise NotFound(f"extension {frame.extension} that is switched on")
-            tools = await registry.callable_tools(self._user_id, self._connection)
-        for tool in tools:
-            if (tool.declaration.extension, tool.declaration.name) == (frame.extension, frame.tool):
-                return tool
-        raise NotFound(f"tool {frame.tool} on offer from {frame.extension}")
+            return _named(await db.read(registry.app_tools_of, caller), frame)
+        caller.require(f"tools:{frame.extension}")
+        if frame.extension not in (frame.caller, *caller.manifest.dependencies, *caller.optional):
+            raise NotFound(f"extension {frame.extension} that is switched on")
+        try:
+            tool = _named(await registry.callable_tools(self._user_id, self._connection), frame)
+        except NotFound:
+            # The tab can learn of a new dependency before this process's next beat does.
+            await config.beat()
+            tool = _named(await registry.callable_tools(self._user_id, self._connection), frame)
+        # An internal tool may leave the asking to its caller, as a command runner does.
+        if tool.declaration.is_internal and frame.extension != frame.caller and not caller.is_approved:
+            raise Forbidden(f"{frame.tool} is internal, and only for extensions that an admin has approved.")
+        return tool
 
     async def _call(self, tool: Tool, frame: InvokeFrame) -> None:
         invocation = Invocation(

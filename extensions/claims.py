@@ -1,6 +1,6 @@
 """What a manifest asks for, in the plain words of the consent prompt and the review page.
 
-Two releases ask for the same exactly when their sentences are the same.
+Two releases ask for the same exactly when their sentences are the same, and no limit has been lifted.
 """
 
 from collections.abc import Iterator
@@ -37,14 +37,34 @@ WARNING = gettext_noop(
 
 def claims_of(manifest: Manifest) -> list[str]:
     if manifest.tier == "starlark":
-        return list(dict.fromkeys(_of_script(manifest)))
+        return list(dict.fromkeys([*_of_script(manifest), *_of_prompts(manifest)]))
     sentences = [each for permission in manifest.permissions for each in _of_permission(permission, manifest)]
-    return list(dict.fromkeys([*_of_sidecar(manifest), *sentences, *_of_declarations(manifest)]))
+    sentences += [*_of_declarations(manifest), *_of_prompts(manifest)]
+    return list(dict.fromkeys([*_of_sidecar(manifest), *sentences]))
 
 
 def added_claims(manifest: Manifest, before: Manifest | None) -> list[str]:
     had = set(claims_of(before)) if before else set()
-    return [claim for claim in claims_of(manifest) if claim not in had]
+    added = [claim for claim in claims_of(manifest) if claim not in had]
+    return [*added, *(_lifted_limits(manifest, before) if before else [])]
+
+
+def _lifted_limits(manifest: Manifest, before: Manifest) -> Iterator[str]:
+    """What a release gains by leaving something out."""
+    if before.provider_accounts not in ("", manifest.provider_accounts):
+        yield _("Is no longer only for those who see {kind} accounts").format(kind=before.provider_accounts)
+    earlier = {tool.name: tool for tool in before.tools}
+    for tool in manifest.tools:
+        if not (was := earlier.get(tool.name)):
+            continue
+        if was.internal and not tool.internal:
+            yield _("Now offers {tool} to models").format(tool=tool.name)
+        if was.approval.always and not tool.approval.always:
+            yield _("No longer asks before every call of {tool}").format(tool=tool.name)
+        if was.approval.question and not tool.approval.question:
+            yield _("No longer says what {tool} will do").format(tool=tool.name)
+        for name in sorted(was.approval.warnings.keys() - tool.approval.warnings.keys()):
+            yield _("No longer warns of {name} before {tool}").format(name=name, tool=tool.name)
 
 
 def warning_for(manifest: Manifest) -> str | None:
@@ -161,6 +181,10 @@ def _of_connection(name: str, manifest: Manifest) -> Iterator[str]:
         yield _("Trusts the certificates in the setting “{ca_setting}” for {address}").format(
             ca_setting=connection.ca_setting, address=address
         )
+    if sign_in := connection.sign_in:
+        yield _("Signs in unasked at {address}{secret}: POST {path}, with the settings {names}").format(
+            address=address, secret=secret, path=sign_in.path, names=", ".join(sign_in.fields.values())
+        )
     yield from (
         _("Sends data to {address}{secret}: {route}").format(address=address, secret=secret, route=route)
         for route in connection.allow
@@ -212,3 +236,13 @@ def _of_declarations(manifest: Manifest) -> Iterator[str]:
                 yield _(
                     "Says that {name} only proposes, so that it runs unasked once an admin approves"
                 ).format(name=tool.name)
+
+
+def _of_prompts(manifest: Manifest) -> Iterator[str]:
+    for tool in manifest.tools:
+        if question := tool.approval.question:
+            yield _("Words the question before {tool} as “{text}”").format(tool=tool.name, text=question)
+        for name, text in tool.approval.warnings.items():
+            yield _("Warns of {name} before {tool} with “{text}”").format(
+                name=name, tool=tool.name, text=text
+            )

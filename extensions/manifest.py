@@ -404,6 +404,8 @@ def _misused_settings(connection: Connection, settings: Mapping[str, Setting]) -
     ]:
         if name and not (name in settings and settings[name].type in types):
             yield f"{field}: must name a setting of the type " + " or ".join(f'"{each}"' for each in types)
+    if (authority := settings.get(connection.ca_setting or "")) and authority.default:
+        yield "ca_setting: must have no default, or the package would choose whom the server trusts"
     credentials = [settings[name] for name in connection.credential_settings if name in settings]
     if any((each.type, each.scope) == ("secret", "admin") for each in credentials):
         for field, name in [("url_setting", connection.url_setting), ("ca_setting", connection.ca_setting)]:

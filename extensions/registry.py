@@ -49,8 +49,12 @@ class Installed:
         return Settings(self.manifest, self.extension, self.preference)
 
     @property
+    def is_approved(self) -> bool:
+        return self.release.review == Release.Review.APPROVED
+
+    @property
     def tools(self) -> tuple[Declaration, ...]:
-        return _declarations(self.release.pk, self.release.review == Release.Review.APPROVED)
+        return _declarations(self.release.pk, self.is_approved)
 
     def require(self, permission: str) -> None:
         if permission not in self.manifest.permissions:

@@ -49,6 +49,9 @@ class BrowserTool:
         key = (self.declaration.release, self.declaration.name)
         offered = await db.read(offers.live, invocation.user_id)
         tabs = [connection for connection, tools in offered.items() if key in tools]
+        # Another tab of the mode may have another project or document open.
+        if self.declaration.is_for_mode and invocation.connection not in tabs:
+            raise ToolError("This tool runs only in the tab that sent the message, which has left its mode.")
         if not tabs:
             raise ToolError("This tool runs in the user's browser, and no open tab offers it now.")
         return invocation.connection if invocation.connection in tabs else tabs[0]

@@ -1,4 +1,5 @@
 import base64
+import random
 
 import pytest
 
@@ -193,3 +194,13 @@ def test_a_service_that_is_down_or_too_talkative_is_a_clear_error(user, connecte
     assert "more than 16 MiB" in fetch(user, slug, "/repos/huge").text
     service.__exit__()
     assert refusal(fetch(user, slug, "/repos/a")) == (502, "bad_gateway")
+
+
+def test_a_large_reply_arrives_whole_and_masked(user, connected, service):
+    set_key(user, slug := connected())
+    half = random.Random(1).randbytes(5_000_000)
+    service.replies["/api/repos/archive"] = (200, {}, half + b"sk-mine" + half)
+
+    body = base64.b64decode(ok(fetch(user, slug, "/repos/archive"))["body_base64"], validate=True)
+
+    assert body == half + b"[secret]" + half

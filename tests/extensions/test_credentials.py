@@ -6,6 +6,7 @@ import ssl
 
 import pytest
 
+from extensions.claims import added_claims
 from extensions.errors import InvalidPackage
 from extensions.manifest import read_manifest
 from tests.support.certificates import Authority
@@ -144,6 +145,7 @@ def test_a_wrong_password_is_tried_once_so_that_the_account_is_not_locked(connec
             "ca_setting: must have the scope admin",
         ),
         (declared(SETTINGS | {"url": {"type": "string"}}, **SIGNING_IN), "url_setting: must have the scope"),
+        (declared(SETTINGS | {"ca": TEXT | {"default": "PEM"}}, **CERTIFIED), "must have no default"),
         (declared(**CERTIFIED | {"client_key": "name"}), "client_key: must name a setting"),
         (declared(secret="password", **SIGNING_IN), 'either "secret" or "sign_in"'),
         ({"tools": [{"name": "a", "approval": {"question": "Drain {node}?"}}]}, "node is not one of its"),
@@ -158,3 +160,14 @@ def test_one_that_depends_on_an_admins_secret_starts_with_no_audience(user, exte
     dependant, plain = extension(dependencies={extension(**declared()): "*"}), extension()
 
     assert [bool(listed(user, each, all="true")) for each in (dependant, plain)] == [False, True]
+
+
+def test_a_sign_in_with_only_a_client_certificate_is_still_for_the_admin_to_approve():
+    sign_in = {"path": "/things/destroy", "fields": {"what": "name"}}
+    before, after = (
+        read_manifest(json.dumps(manifest(**declared(**CERTIFIED, **more))).encode())
+        for more in ({}, {"sign_in": sign_in})
+    )
+
+    (claim,) = added_claims(after, before)
+    assert "POST /things/destroy" in claim

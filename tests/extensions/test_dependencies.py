@@ -106,3 +106,30 @@ def test_only_the_calling_tab_approves_the_call(user, tab):
     invoke(tab, "drain", node="node-3")
     assert tab.expect("tool.approval")
     assert len(tab.all_seen("tool.call.*")) == 1
+
+
+def test_an_internal_tool_is_only_for_callers_that_an_admin_has_approved(user, extension):
+    extension(id="test-backend", tools=[{"name": "run", "internal": True}])
+    calling = {"permissions": ["tools:test-backend"], "dependencies": {"test-backend": "*"}}
+    extension(id="test-mode", **calling)
+    ok(install_own(user, id="test-own", **calling))
+    (tab := user.socket()).offer("test-backend", "run")
+
+    invoke(tab, "run", caller="test-own")
+    assert "only for extensions that an admin has approved" in tab.expect("error", id="1")["message"]
+    invoke(tab, "run")
+    assert tab.expect("tool.call.*")["tool"] == "run"
+
+
+def test_a_dependency_that_another_process_has_just_installed_can_be_called_at_once(user, extension):
+    names = [f"test-fresh-{number}" for number in range(3)]
+    permissions = [f"tools:{name}" for name in names]
+    extension(id="test-mode", permissions=permissions, optional_dependencies=dict.fromkeys(names, "*"))
+    script = {"main.star": "def ping(ctx, args):\n    return 'pong'\n"}
+    tab = user.socket()
+
+    # Each call fills the cache that the next install outdates.
+    for name in names:
+        extension(id=name, tier="starlark", entry="main.star", files=script, tools=[{"name": "ping"}])
+        tab.send("tool.invoke", id=name, caller="test-mode", extension=name, tool="ping", args={})
+        assert tab.expect("tool.invoked", id=name)["result"] == "pong"

@@ -94,6 +94,26 @@ def test_a_release_that_asks_for_more_stays_inactive(admin, user, slug, upload, 
     assert refusal(admin.put(f"admin/extensions/{slug}", json={"reject": running})) == (409, "conflict")
 
 
+def test_an_update_that_lifts_a_limit_or_rewords_a_prompt_waits_for_an_admin(upload):
+    approval = {"question": "Wipe {disk}?", "warnings": {"disk": "For good."}, "always": True}
+    tool = {"name": "t", "parameters": {"properties": {"disk": {}}}, "internal": True, "approval": approval}
+    running = upload(approve=True, provider_accounts="openai", tools=[tool])["release"]
+
+    def added(provider_accounts="openai", **changes):
+        after = upload(provider_accounts=provider_accounts, tools=[tool | changes])
+        assert after["release"] == running
+        return after["releases"][0]["added_claims"]
+
+    assert added(provider_accounts="") == ["Is no longer only for those who see openai accounts"]
+    assert added(internal=False) == ["Now offers t to models"]
+    assert added(approval=approval | {"question": "Look?"}) == ["Words the question before t as “Look?”"]
+    assert added(approval={}) == [
+        "No longer asks before every call of t",
+        "No longer says what t will do",
+        "No longer warns of disk before t",
+    ]
+
+
 def test_an_extension_can_be_for_some_groups(admin, user, stranger, slug, upload):
     group, socket = Group.objects.create(name=slug), user.socket()
     upload(approve=True)

@@ -9,7 +9,7 @@ WITHOUT_SERVICES = Path(__file__).with_name("without_services.sh")
 
 
 def apt_install(*packages):
-    """Start no service, and return whether it worked. It is tried only where apt exists and needs no password."""
+    """Start no service, and return whether it worked. It needs apt, and root or sudo without a password."""
     sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
     if not shutil.which("apt-get") or (sudo and not shutil.which("sudo")):
         return False

@@ -75,6 +75,23 @@ def test_a_tool_is_offered_only_while_one_of_the_users_tabs_offers_it(user, stra
     assert ["tools" in request for request in model.requests] == [True, False, False]
 
 
+def test_a_modes_tool_never_falls_to_another_tab(user, extension, model):
+    desk = extension(tools=[ADD], surfaces=[{"id": "desk", "label": "Desk"}], modes=["desk"])
+    sender, other = user.socket(), user.socket()
+    for each in (sender, other):
+        each.offer(desk, "add")
+    model.script(calls("add", {"a": 1}), calls("add", {"a": 2}), says("Done."))
+
+    answer = sender.ask("Add twice", model.id)
+    first = sender.expect("tool.call.*")
+    sender.offer(desk)
+    sender.answer(first, result="one")
+    other.ending(answer)
+
+    assert "has left its mode" in results_in(model.requests[-1])[1]
+    assert other.all_seen("tool.call.*") == []
+
+
 def test_a_tab_cannot_offer_what_no_manifest_declares(user, adder):
     assert user.socket().offer(adder, "add", "format_disk") == [{"extension": adder, "name": "add"}]
     assert user.socket().offer("never-installed", "add") == []
