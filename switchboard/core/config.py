@@ -5,8 +5,10 @@ from typing import Any, Generic, TypeVar
 
 from django.db import models, transaction
 from django.db.models.signals import m2m_changed, post_delete, post_save
+from django.utils.translation import get_language
 
 from switchboard.core import bus, db, language
+from switchboard.core.errors import SwitchboardError
 from switchboard.core.models import ConfigVersion
 
 K = TypeVar("K", bound=Hashable)
@@ -35,8 +37,14 @@ class Cached(Generic[K, V]):
         # A value loaded across a change lands in the dictionary that the change discards.
         values = self._values
         if key not in values:
-            with language.in_english():
-                values[key] = await db.read(self._load, key)
+            try:
+                with language.in_english():
+                    values[key] = await db.read(self._load, key)
+            except SwitchboardError as error:
+                if error.status >= 500 or get_language() == language.ENGLISH:
+                    raise
+                # A refusal is for this caller alone, so have it worded again.
+                return await db.read(self._load, key)
         return values[key]
 
 

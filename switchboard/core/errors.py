@@ -20,8 +20,7 @@ class SwitchboardError(Exception):
         super().__init__(self.message)
 
     def body(self) -> ErrorBody:
-        # One that shared work has raised is still in English.
-        return {"code": self.code, "message": gettext(self.message)}
+        return {"code": self.code, "message": self.message}
 
 
 class Invalid(SwitchboardError):
