@@ -85,6 +85,7 @@ const onDemand = [
   ...(await bundle({
     highlight: "static/src/markdown/lazy/highlight.ts",
     apps: "static/src/apps/bridge.ts",
+    typeset: "static/src/sharing/typeset.ts",
   })),
   ...(await bundle(
     {

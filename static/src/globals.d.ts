@@ -1,5 +1,5 @@
 // Filled in by static/build.js.
 declare const LAZY_ASSETS: Record<
-  "highlight.js" | "apps.js" | "worker.js" | "worker-dom.js",
+  "highlight.js" | "apps.js" | "typeset.js" | "worker.js" | "worker-dom.js",
   string
 >;

@@ -117,3 +117,20 @@ for (const [kind, opening, unit] of [
     }
   });
 }
+
+const wordsOf = (tree: Tree): string =>
+  typeof tree === "string" ? tree : tree.children.map(wordsOf).join("");
+
+for (const unit of ["A **line** here.\n", "One *sentence*. ", "endless words ", "这是一句话。"]) {
+  test(`a paragraph of ${JSON.stringify(unit)} is cut while it grows, and whole at its end`, () => {
+    const text = `# Title\n\n${unit.repeat(1000)}\n\n- End`;
+    const stream = new MarkdownStream(TEX);
+    for (let end = 0; end < text.length; end += 47) {
+      stream.update(text.slice(0, end), false);
+      assert.ok(stream.backlog < 3700, `${stream.backlog} characters at ${end}`);
+    }
+    const letters = (trees: Tree[]) => trees.map(wordsOf).join("").replaceAll(/[ *]/g, "");
+    assert.equal(letters(stream.update(text, false)), letters(atOnce(text)));
+    assert.deepEqual(stream.update(text, true), atOnce(text));
+  });
+}

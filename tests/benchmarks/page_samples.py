@@ -28,6 +28,8 @@ That keeps the total bounded.
 # Each is an opening, and a unit that repeats.
 LONG_ANSWERS = {
     "mixed": ("", SECTION),
+    "paragraph": ("", "Line {n} says to measure the **queue** before you raise its `level`.\n"),
+    "line": ("", "Step {n} is to measure the **queue** before you raise its `level`. "),
     "code block": ("```python\n", 'total_{n} = sum(rate * 2**k for k in range({n}))  # "level" {n}\n'),
     "list": ("", "1. Measure the **queue** of shard {n} before you raise its `level`\n"),
     "table": ("| Shard | Rate | Note |\n|---|---:|---|\n", "| {n} | 0.{n} | Keep the **queue** short |\n"),

@@ -93,7 +93,8 @@ def choose(tab, action):
 
 def test_a_chat_is_shared_downloaded_printed_and_revoked(tab, new_tab, server, user, model, tmp_path):
     chat = user.new_chat(title="Trip")
-    model.script(says("Go **north**. <script>alert(1)</script>\n\n" + "On and on.\n\n" * 80 + "The end."))
+    opening = "Go **north**. <script>alert(1)</script> $x^2 \\fcolorbox{red}{blue}{y}$\n\n"
+    model.script(says(opening + "On and on.\n\n" * 80 + "The end."))
     user.ask(chat, "Where?", model.id, files=[upload(user, "map.png", picture())])
     page = tab.open(f"/c/{chat}").page
     choose(tab, "Share")
@@ -106,6 +107,7 @@ def test_a_chat_is_shared_downloaded_printed_and_revoked(tab, new_tab, server, u
 
     reader = new_tab(link).open("")
     expect(reader.answer.locator("strong")).to_have_text("north")
+    expect(reader.answer.locator("math msup")).to_have_text("x2")
     has_loaded(reader.page.get_by_role("img", name="map.png"))
     reader.check_accessibility()
 

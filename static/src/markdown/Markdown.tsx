@@ -53,6 +53,8 @@ function drawBranch({ tag, attrs, children }: Branch): ComponentChild {
       return link(attrs.href ?? "", children.map(draw));
     case "table":
       return <Table head={children[0] as Branch} body={children[1] as Branch} />;
+    case "p":
+      return <p data-cut={attrs.cut}>{children.map(draw)}</p>;
     case "blockquote":
       return quotation(children);
     case "th":

@@ -3,6 +3,7 @@
  *
  * Blocks that no later text can change are settled: they are never parsed again and keep their
  * identity, so that the view skips them. A long fence, list or table is settled from its start too.
+ * A very long paragraph is cut into several until the text is finished.
  */
 
 import { type Block, type Branch, parseBlocks } from "./parse";
@@ -14,6 +15,11 @@ const LONG_BLOCK_LINES = 12;
 /** The lines that must be repeated for the rest of a block to parse as that block. */
 const OPENING_LINES: Record<string, number> = { fence: 1, table: 2, ul: 0, ol: 0 };
 const AFTER_LINE_END = /(?<=\n|\r(?!\n))/;
+const LONG_PARAGRAPH = 1200;
+/** Each ends at the last place of its kind before a word, where no other block can begin. */
+const TO_LINE_END = /^.*\n(?=\p{L})/su;
+const TO_SENTENCE_END = /^.*(?:[.!?] |[。！？])(?=\p{L})/su;
+const TO_WORD_END = /^.*[ ，、](?=\p{L})/su;
 const MAY_DEFINE_LINK = /^[\s>]*\[.+\]:/m;
 
 function join(start: Branch | null, rest: Branch): Branch {
@@ -29,12 +35,21 @@ function whole(block: Branch): Branch {
   return block.tag === "fence" ? { ...block, children: [block.children.join("")] } : block;
 }
 
+/** A cut within a line shows, so it waits for longer than any usual paragraph is. */
+function startToCut(paragraph: string): string | undefined {
+  const ways = [TO_LINE_END, TO_SENTENCE_END, TO_WORD_END];
+  const allowed = ways.slice(0, Math.floor(paragraph.length / LONG_PARAGRAPH));
+  return allowed.map((way) => way.exec(paragraph)?.[0]).find(Boolean);
+}
+
 export class MarkdownStream {
   #text = "";
   #settled: Branch[] = [];
   /** The settled start of the block that `#tail` begins with. */
   #start: Branch | null = null;
   #tail = "";
+  /** Emphasis or a link may have reached across the cut. */
+  #hasCutParagraph = false;
 
   constructor(private markers: Markers) {}
 
@@ -46,7 +61,9 @@ export class MarkdownStream {
   /** The blocks of `text`, which is usually the previous text and some more. */
   update(text: string, finished: boolean): Branch[] {
     // A link's definition reaches back into settled blocks.
-    if (!text.startsWith(this.#text) || (finished && MAY_DEFINE_LINK.test(text))) {
+    const isStale = finished && (this.#hasCutParagraph || MAY_DEFINE_LINK.test(text));
+    if (isStale || !text.startsWith(this.#text)) {
+      this.#hasCutParagraph = false;
       [this.#text, this.#settled, this.#start, this.#tail] = ["", [], null, ""];
     }
     this.#tail += text.slice(this.#text.length);
@@ -59,6 +76,7 @@ export class MarkdownStream {
     const lines = this.#tail.split(AFTER_LINE_END);
     const lastSafeLine = lines.length - 1 - LOOKAHEAD_LINES;
     const open = blocks.findLastIndex(({ firstLine }) => firstLine <= lastSafeLine);
+    if (this.#cutParagraph(blocks, trees, lines)) return this.update(text, false);
     if (open > 0) {
       this.#settled.push(...trees.splice(0, open).map(whole));
       this.#start = null;
@@ -67,6 +85,20 @@ export class MarkdownStream {
       this.#settleStartOf(blocks[0], lines, lastSafeLine);
     }
     return [...this.#settled, ...trees];
+  }
+
+  /** Settles the start of a long paragraph at the end of the text, and all before it. */
+  #cutParagraph(blocks: Block[], trees: Branch[], lines: string[]): boolean {
+    const last = blocks.at(-1);
+    if (last?.tree.tag !== "p") return false;
+    const start = startToCut(lines.slice(last.firstLine, last.endLine).join(""));
+    const [piece] = start ? parseBlocks(start, this.markers) : [];
+    if (!start || !piece) return false;
+    this.#settled.push(...trees.slice(0, -1).map(whole), { ...piece.tree, attrs: { cut: "" } });
+    this.#tail = lines.slice(last.firstLine).join("").slice(start.length);
+    this.#start = null;
+    this.#hasCutParagraph = true;
+    return true;
   }
 
   #settleStartOf(block: Block, lines: string[], lastSafeLine: number): void {

@@ -8,6 +8,7 @@ import type { Addresses } from "../files/FileView";
 import { useAction } from "../ui/widgets/actions";
 import { Spinner } from "../ui/widgets/Icon";
 import { Problem, RetryButton } from "../ui/widgets/Problem";
+import { drawMaths } from "./maths";
 import { formatMoment, Reading, type Shown } from "./Reading";
 
 // So many load at once, so that the browser's own search and print see all of a usual chat.
@@ -63,4 +64,5 @@ function SharedChat() {
   );
 }
 
+drawMaths();
 render(<SharedChat />, document.getElementById("app") as HTMLElement);

@@ -11,6 +11,7 @@ import {
 import { boot } from "../../../core/boot";
 import { t } from "../../../core/i18n";
 import { useAction } from "../../widgets/actions";
+import { FilePicker } from "../../widgets/FilePicker";
 import { Icon } from "../../widgets/Icon";
 import { Problem, RetryButton } from "../../widgets/Problem";
 import { DeleteAccount } from "./DeleteAccount";
@@ -58,16 +59,6 @@ function Importing() {
     const timer = isBusy ? setInterval(() => refresh.run(), POLL_MS) : undefined;
     return () => clearInterval(timer);
   }, [isBusy]);
-  const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }) => {
-    importFiles([...(input.files ?? [])]);
-    input.value = "";
-  };
-  // Stopped here, or the chat behind the dialog would take the file as an attachment.
-  const takeOver = (event: DragEvent) => {
-    event.preventDefault();
-    event.stopPropagation();
-    if (event.type === "drop") importFiles([...(event.dataTransfer?.files ?? [])]);
-  };
   return (
     <>
       <h3>{t("Import chats")}</h3>
@@ -76,17 +67,13 @@ function Importing() {
           "Bring the ZIP or JSON export of ChatGPT, Claude, Open WebUI, LibreChat or Switchboard. Importing again adds only what is new.",
         )}
       </p>
-      <label class="button choose-export" onDragOver={takeOver} onDrop={takeOver}>
-        <Icon icon={Upload} />
-        {t("Choose an export")}
-        <input
-          type="file"
-          multiple
-          accept=".zip,.json,.jsonl,.ndjson"
-          class="visually-hidden"
-          onChange={choose}
-        />
-      </label>
+      <FilePicker
+        icon={Upload}
+        label={t("Choose an export")}
+        accept=".zip,.json,.jsonl,.ndjson"
+        multiple
+        onChoose={importFiles}
+      />
       {uploadProblems.value.map((text) => (
         <Problem key={text} text={text} />
       ))}

@@ -4,7 +4,7 @@ import { api } from "../../../core/api";
 import { t } from "../../../core/i18n";
 import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
-import { Icon } from "../../widgets/Icon";
+import { FilePicker } from "../../widgets/FilePicker";
 import { Dialog } from "../../widgets/Modal";
 import { Problem } from "../../widgets/Problem";
 import { byline, Claims } from "./Claims";
@@ -38,11 +38,17 @@ export function Install({ onInstalled, onClose }: Props) {
   const script = useSignal("");
   const manifest = useSignal("");
   const offer = useSignal<{ source: Package; preview: Preview } | null>(null);
-  const check = useAction(async (event) => {
-    const source = zipChosenIn(event) ?? { script: script.value, manifest: manifest.value };
+  const zip = useSignal<File | undefined>(undefined);
+  const check = useAction(async (submission) => {
+    const file = submission ? undefined : zip.value;
+    const source = file ? { file } : { script: script.value, manifest: manifest.value };
     const preview = await api<Preview>("POST", "/extension-previews", bodyOf(source, false));
     offer.value = { source, preview };
   });
+  const checkZip = ([file]: File[]) => {
+    zip.value = file;
+    void check.run();
+  };
   const withdraw = () => {
     offer.value = null;
   };
@@ -53,11 +59,12 @@ export function Install({ onInstalled, onClose }: Props) {
   return (
     <Dialog label={t("Install an extension")} class="roomy install" keepOpen onClose={onClose}>
       <form class="dialog-body stack" onSubmit={check.run}>
-        <label class="button choose-file">
-          <Icon icon={FileArchive} />
-          {t("Choose a zip")}
-          <input type="file" accept=".zip" class="visually-hidden" onChange={check.run} />
-        </label>
+        <FilePicker
+          icon={FileArchive}
+          label={t("Choose a zip")}
+          accept=".zip"
+          onChoose={checkZip}
+        />
         <Field label={t("Or paste a script")}>
           {(control) => <textarea required rows={6} {...CODE} {...control} {...bind(script)} />}
         </Field>
@@ -76,15 +83,6 @@ export function Install({ onInstalled, onClose }: Props) {
       </form>
     </Dialog>
   );
-}
-
-function zipChosenIn(event?: Event): Package | null {
-  const input = event?.target;
-  if (!(input instanceof HTMLInputElement && input.files?.[0])) return null;
-  const file = input.files[0];
-  // Otherwise, choosing the same zip again after mending it would not count as a change.
-  input.value = "";
-  return { file };
 }
 
 function Consent(props: Props & { source: Package; preview: Preview }) {
