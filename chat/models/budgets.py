@@ -6,6 +6,7 @@ from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.utils.translation import gettext as _
 
 from switchboard.accounts.models import ApiToken
 from switchboard.core import config
@@ -49,7 +50,7 @@ class Budget(models.Model):
 
     def clean(self) -> None:
         if sum(map(bool, (self.user_id, self.group_id, self.token_id))) > 1:
-            raise ValidationError("Choose a user, a group or a token, but only one of them.")
+            raise ValidationError(_("Choose a user, a group or a token, but only one of them."))
 
     @property
     def subject(self) -> models.Model | None:
