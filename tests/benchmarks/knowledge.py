@@ -9,17 +9,25 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 
 from extensions.governance import BUNDLED
 from tests.services.knowledge import handbook
 from tests.services.knowledge.conftest import knowledge, model_folder, owner  # noqa: F401
-from tests.support.server import eventually
+from tests.support.server import ROOT, eventually
 
 DOCUMENTS, PASSAGES_IN_EACH = 1000, 100
 
 
-def test_quality(owner, knowledge, model_folder):  # noqa: F811
-    owner.collect("Handbook", handbook.DOCUMENTS)
+def among_the_manual():
+    """One file, so that a passage mixes several notes."""
+    pages = {path.name: path.read_text() for path in ROOT.glob("docs/*.md") if path.stem != "knowledge"}
+    return pages | {"handbook.md": "\n\n".join(handbook.DOCUMENTS.values())}
+
+
+@pytest.mark.parametrize("documents", [handbook.DOCUMENTS, among_the_manual()], ids=["apart", "together"])
+def test_quality(owner, knowledge, model_folder, documents):  # noqa: F811
+    owner.collect("Handbook", documents)
     eventually(lambda: "Not fully" not in owner.search("leave")["note"])
     for embeddings in ("off", "local"):
         knowledge(embeddings=embeddings, local_model=model_folder)

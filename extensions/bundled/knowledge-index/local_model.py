@@ -68,7 +68,7 @@ class LocalModel:
     def can_read(self, text: str) -> bool:
         """To an English model, all Chinese looks much alike."""
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return bool(ids.count(self._unknown) * 4 < len(ids))
+        return bool(sum(id == self._unknown for id in ids) * 4 < len(ids))
 
     def embed(self, texts: list[str]) -> Floats:
         # One at a time: padding wastes work, and a quantised model's results vary with the batch.
@@ -77,6 +77,6 @@ class LocalModel:
     def _vector_of(self, text: str) -> Floats:
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        output = np.asarray(self._session.run(None, {name: given[name] for name in self._inputs})[0])
         mean: Floats = output.reshape(-1, output.shape[-1]).mean(axis=0)
         return mean

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 # In UTF-8, which follows a model's tokens across scripts better than characters do.
 PASSAGE_BYTES = 900
-# A passage ends at the last break of the first kind that it has: heading, paragraph, sentence, line, word.
-BREAKS = [
-    re.compile(pattern)
-    for pattern in (r"\n(?=#{1,6} )", r"\n\s*\n", r"[.!?][\"')”’]?\s|[。！？]", r"\n", r"[\s，、；]")
-]
+# A vector of several topics is close to none of them, so a passage ends with its paragraph.
+PARAGRAPH_END = re.compile(r"\n\s*\n|\n(?=#{1,6} )")
+# Or else at the last break of the first kind that it has: sentence, line, word.
+BREAKS = [re.compile(each) for each in (r"[.!?][\"')”’]?\s|[。！？]", r"\n", r"[\s，、；]")]
 _VISIBLE = re.compile(r"\S")
 
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana, Han and, for its endings, Hangul.
@@ -33,14 +32,17 @@ def spans_of(text: str) -> Iterator[tuple[int, int]]:
         start = visible.start()
         window = text[start : start + PASSAGE_BYTES].encode()[:PASSAGE_BYTES].decode(errors="ignore")
         if start + len(window) < len(text):
-            window = window[: _last_break(window)]
+            window = window[: _end_of(window)]
         end = start + len(window.rstrip())
         yield start, end
 
 
-def _last_break(window: str) -> int:
+def _end_of(window: str) -> int:
+    shortest = len(window) // 3
+    if paragraph := PARAGRAPH_END.search(window, shortest):
+        return paragraph.end()
     for kind in BREAKS:
-        if found := list(kind.finditer(window, len(window) // 3)):
+        if found := list(kind.finditer(window, shortest)):
             return found[-1].end()
     return len(window)
 

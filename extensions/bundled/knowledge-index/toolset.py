@@ -13,6 +13,8 @@ from store import Entry, Scores
 
 CANDIDATES = 50
 MEANING_WEIGHT = 0.6
+# A code or a name means nothing to a model, so the best match by keywords comes no lower than this.
+KEYWORD_PLACE = 3
 # Each tool's `timeout`, which is also how long its token lets the indexing go on.
 SEARCH_SECONDS, STATUS_SECONDS = 120, 3600
 # How long each waits for indexing that is under way.
@@ -113,4 +115,8 @@ def fused(by_words: Scores, by_meaning: Scores) -> list[int]:
         span = max(scores.values(), default=0) - floor or 1
         for id, score in scores.items():
             totals[id] += weight * (score - floor) / span
-    return sorted(totals, key=lambda id: -totals[id])
+    ranked = sorted(totals, key=lambda id: -totals[id])
+    if by_words:
+        place = ranked.index(max(by_words, key=lambda id: by_words[id]))
+        ranked.insert(min(place, KEYWORD_PLACE - 1), ranked.pop(place))
+    return ranked

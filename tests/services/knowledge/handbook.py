@@ -12,8 +12,8 @@ DOCUMENTS = {f"n{number}": note["text"] for number, note in enumerate(NOTES)}
 def quality(owner, kind):
     """Recall at 5, and the mean reciprocal rank within the first 20."""
     ranks = []
-    for name, note in zip(DOCUMENTS, NOTES, strict=True):
+    for note in NOTES:
         if kind in note:
-            found = owner.finds(note[kind], limit=20)
-            ranks.append(found.index(name) + 1 if name in found else float("inf"))
+            found = [note["text"] in each["text"] for each in owner.search(note[kind], limit=20)["passages"]]
+            ranks.append(found.index(True) + 1 if any(found) else float("inf"))
     return mean(rank <= 5 for rank in ranks), mean(1 / rank for rank in ranks)

@@ -8,6 +8,7 @@ from chat.models import UsageRecord
 from extensions.governance import BUNDLED
 from tests.services.knowledge import handbook
 from tests.services.knowledge.conftest import Owner
+from tests.support import exports
 from tests.support.server import eventually
 
 passages = runpy.run_path(BUNDLED / "knowledge-index/passages.py")
@@ -50,7 +51,7 @@ def test_a_user_finds_only_their_own_and_deleting_leaves_nothing(owner, stranger
     assert sorted(owner.finds('zanzibar" OR (quokka* NEAR')) == ["a", "b"]
     assert other.finds("zanzibar quokka") == ["c"]
     assert other.call("zanzibar", collection="Plans")["result"].endswith("The collections are: Pets.")
-    for args in ({"user": owner.user.id}, {"collection": f"../{owner.user.id}"}):
+    for args in ({"user_id": owner.user.id}, {"collection": f"../{owner.user.id}"}):
         assert other.call("zanzibar", **args)["is_error"]
     assert stranger.get(f"extensions/knowledge/records/document:{secret}").status_code == 404
 
@@ -63,7 +64,7 @@ def test_a_user_finds_only_their_own_and_deleting_leaves_nothing(owner, stranger
         file.unlink()
     assert owner.finds("quokka") == ["b"]
 
-    assert owner.user.request("DELETE", "me", json={"password": owner.user.password}).is_success
+    assert owner.user.post("me/deletion", json={"password": owner.user.password}).is_success
     assert not owner.folder.exists()
     assert other.finds("quokka") == ["c"]
 
@@ -92,3 +93,14 @@ def test_a_providers_vectors_are_metered_and_never_mixed_with_anothers(
     knowledge(embeddings="local")
     owner.wait_until_indexed()
     assert owner.finds("Can I bring my puppy?")[0] == "dogs"
+
+
+def test_the_account_archive_carries_collections_and_their_citations(
+    owner, stranger, model, server, knowledge
+):
+    owner.collect("Plans", {"a": "The zanzibar merger."})
+    (original,) = owner.search("zanzibar")["passages"]
+
+    exports.ended(stranger, exports.upload(stranger, owner.user.get("me/archive").content))
+
+    assert Owner(stranger, model, server).search("zanzibar")["passages"] == [original]
