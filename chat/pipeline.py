@@ -11,7 +11,7 @@ from chat.providers import actions, catalog, errors, kinds, relayed, sizes, wind
 from chat.providers.failover import BRIEF, Failover, Patience
 from chat.providers.parameters import with_persona
 from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest
-from chat.providers.upstream import Model
+from chat.providers.upstream import Model, Persona
 from chat.screening import incoming, outgoing, wires
 from chat.usage.meter import Meter
 from extensions import hooks
@@ -65,7 +65,7 @@ class Generation:
                 on_received = on_received.without(caller.hook_of)
             incoming.check_screenable(on_received, self._request)
         if persona := self.model.persona:
-            self._request = with_persona(_as_prompt(self._request), persona)
+            self._request = _under(persona, self._request)
         self.model = self._asked = await self._screen(self.model, may_route=True)
         self.batches = self._metered()
         if on_received:
@@ -190,6 +190,13 @@ async def check_other_models(caller: Caller, model: Model, body: JsonObject) -> 
 
 def _as_prompt(request: Request) -> Prompt:
     return request if isinstance(request, Prompt) else request.as_prompt()
+
+
+def _under(persona: Persona, request: Request) -> Prompt:
+    # A translation leaves out a default such as a temperature of 1, but the client has still chosen it.
+    given = {} if isinstance(request, Prompt) else request.body
+    unset = {name: value for name, value in persona.parameters.items() if given.get(name) is None}
+    return with_persona(_as_prompt(request), replace(persona, parameters=unset))
 
 
 def _checked(model: Model, request: Request) -> Request:

@@ -10,7 +10,7 @@ import orjson
 
 from chat.providers import errors, history, http, reader
 from chat.providers.anthropic.relay import RelayDecoder, addressed
-from chat.providers.anthropic.request import SENT_AS, encode
+from chat.providers.anthropic.request import BLOCK_BINDING_BETA, SENT_AS, encode
 from chat.providers.anthropic.response import MessageDecoder
 from chat.providers.decoding import count
 from chat.providers.parameters import EFFORTS
@@ -23,7 +23,6 @@ HEADERS: dict[str, str | anthropic.Omit] = {
     "anthropic-version": "2026-10-21",
     "anthropic-beta": anthropic.omit,
 }
-BLOCK_BINDING_BETA = "thinking-binding-controls-2026-08-01"
 
 
 @lru_cache(256)

@@ -11,6 +11,7 @@ from tools.protocol import ToolSpec
 DEFAULT_MAX_TOKENS = 8192
 LARGEST_DEFAULT_MAX_TOKENS = 32_000
 SENT_AS = {"minimal": "low"}
+BLOCK_BINDING_BETA = "thinking-binding-controls-2026-08-01"
 
 
 def encode(model: Model, prompt: Prompt) -> JsonObject:

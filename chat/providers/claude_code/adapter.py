@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from chat.providers import errors, http, kinds, resets
-from chat.providers.anthropic.request import LARGEST_DEFAULT_MAX_TOKENS, encode
+from chat.providers.anthropic.request import BLOCK_BINDING_BETA, LARGEST_DEFAULT_MAX_TOKENS, encode
 from chat.providers.anthropic.response import MessageDecoder
 from chat.providers.claude_code import transcript
 from chat.providers.claude_code.program import Program, inherited, program_for
@@ -26,7 +26,6 @@ from switchboard.core.jsonio import JsonObject, dumps
 
 SERVER = "switchboard"
 SYSTEM_FILE = "system.txt"
-BLOCK_BINDING_BETA = "thinking-binding-controls-2026-08-01"
 # The program has no argument for these, but adds them to its request.
 PASSED_ON = ("stop_sequences", "temperature", "top_p", "tool_choice", "thinking", "output_config")
 NETWORK = (

@@ -255,10 +255,13 @@ def test_what_anthropic_charges_beside_its_totals_is_counted(user, upstream, add
 
 
 @pytest.mark.parametrize(
-    ("details", "cost"), [({"audio_tokens": 1000}, 0.033), ({"cached_tokens": 2000}, 0.0035)]
+    ("name", "details", "cost"),
+    [("gpt-audio", {"audio_tokens": 1000}, 0.033), ("gpt-4o", {"cached_tokens": 2000}, 0.0035)],
 )
-def test_audio_has_its_own_rate_and_impossible_details_make_nothing_free(user, upstream, add, details, cost):
-    upstream.models = ["gpt-audio"]
+def test_audio_has_its_own_rate_and_impossible_details_make_nothing_free(
+    user, upstream, add, name, details, cost
+):
+    upstream.models = [name]
     usage = {"prompt_tokens": 1000, "completion_tokens": 100, "prompt_tokens_details": details}
     upstream.script(raw(finish(usage=usage)))
     # Per million: $2.50 in, or $32 as audio, and $10 out.

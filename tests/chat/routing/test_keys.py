@@ -1,10 +1,12 @@
 """Key pools."""
 
+import io
 import re
 import time
 from contextlib import closing
 from datetime import timedelta
 from email.utils import formatdate
+from zipfile import ZipFile
 
 import pytest
 from django.db import connection
@@ -138,13 +140,16 @@ def test_no_key_comes_out_or_is_stored_in_clear(server, user, admin, provider):
     replies = [send(user, pool.id), v1(user, pool.id), v1(user, pool.id, stream=True)]
     assert all("[key]" in reply.text for reply in replies)
     replies += [admin.get(path) for path in ("admin/providers", "models", "admin/usage", "admin/usage.csv")]
+    with ZipFile(io.BytesIO(user.get("me/archive").content)) as archive:
+        exported = b"".join(map(archive.read, archive.namelist())).decode(errors="replace")
+    assert "[key]" in exported
     with closing(signed_in(server.url, admin.username, admin.password)) as browser:
         page = f"/admin/chat/provider/{pool.path.rpartition('/')[2]}"
         replies += [browser.get(path) for path in ("/", f"{page}/change/", f"{page}/delete/")]
         assert "Disabled: the provider refused it" in replies[-2].text
     with connection.cursor() as cursor:
         tables = [cursor.execute(f'SELECT * FROM "{name}"') and cursor.fetchall() for name in _tables()]
-    everything = "".join([*(reply.text for reply in replies), server.log, repr(tables)])
+    everything = "".join([*(reply.text for reply in replies), exported, server.log, repr(tables)])
     assert pool.name in repr(tables)
     assert not [key for key in pool.keys if key in everything]
 

@@ -31,6 +31,8 @@ def test_it_brings_its_prompt_and_parameters_to_a_chat_and_to_v1(user, pool, per
         *[("Be stern.\n\nIn French.", 1, 0.5)] * 2,
         ("Be stern.", 0.2, 0.5),
     ]
+    ok(v1(user, persona["model_id"], temperature=1))
+    assert pool.requests[-1].get("temperature", 1) == 1
     assert persona["model_id"] in [each["id"] for each in ok(user.get(f"{user.url}/v1/models"))["data"]]
 
 
