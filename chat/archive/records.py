@@ -14,7 +14,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from chat.api.shapes import Routing
 from chat.models import Role, Status
-from chat.parts import Part, Reasoning, Text, ToolCall
+from chat.parts import Attachment, Part, Reasoning, Text, ToolCall
 from chat.providers.parameters import Parameters
 from switchboard.core import jsonio
 
@@ -115,7 +115,7 @@ def columns_of(record: type[BaseModel]) -> list[str]:
 
 def without_trust(part: Part, role: str) -> Part:
     """The part without what would pass hooks unseen: a provider's blocks, and any claim to have passed."""
-    if isinstance(part, Reasoning | ToolCall) and part.replay:
+    if not isinstance(part, Attachment) and part.replay:
         part = replace(part, replay=None)
     if not isinstance(part, Reasoning) and part.screening and part.screening["edited_by"]:
         part = replace(part, screening={**part.screening, "edited_by": []})

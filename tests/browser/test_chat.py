@@ -40,6 +40,9 @@ def test_a_cut_off_answer_says_so(tab, model):
     expect(tab.answer).to_contain_text("ran out of room")
     expect(tab.answer).not_to_contain_text("$")
 
+    tab.page.get_by_role("link", name="Skip to typing").press("Enter")
+    expect(tab.composer).to_be_focused()
+
 
 def test_a_message_sent_during_an_answer_queues(tab, model):
     gate = Gate()
@@ -144,6 +147,9 @@ def test_a_phone_never_scrolls_sideways(new_tab, server, user):
     expect(tab.answer.locator(".katex")).to_be_visible()
     for box in ("html", ".transcript"):
         assert tab.page.locator(box).evaluate("(box) => box.scrollWidth - box.clientWidth") == 0
+    too_small = """(all) => all.filter((each) => each.checkVisibility())
+      .filter((each) => Math.min(each.offsetWidth, each.offsetHeight) < 40).map((each) => each.outerHTML)"""
+    assert tab.page.locator("main button").evaluate_all(too_small) == []
     tab.button("Open menu").tap()
     tab.page.get_by_role("link", name="New chat").tap()
     expect(tab.chats).to_be_hidden()

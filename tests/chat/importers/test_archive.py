@@ -215,6 +215,7 @@ def test_a_downloaded_chat_imports_with_its_files_and_cannot_be_forged(user, str
     )
     question["parts"][0]["screening"] = {"text": "Unseen", "edited_by": ["a hook"], "refusal": None}
     answer["status"] = "awaiting_approval"
+    answer["parts"][2]["replay"] = answer["parts"][0]["replay"]
     answer["parts"][1] |= {"status": "approved", "images": ["https://example.com/pixel"]}
     bring(full, to=stranger)
 
@@ -223,7 +224,7 @@ def test_a_downloaded_chat_imports_with_its_files_and_cannot_be_forged(user, str
     ]
     assert (question.parts[0].screening["edited_by"], question.parts[1].type) == ([], "text")
     reasoning, call, text = answer.parts
-    assert (answer.status, reasoning.replay, text.is_edited) == ("stopped", None, True)
+    assert (answer.status, reasoning.replay, text.replay, text.is_edited) == ("stopped", None, None, True)
     assert (call.status, call.is_error, call.images) == ("done", True, [])
 
 
