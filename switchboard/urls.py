@@ -25,10 +25,12 @@ api: list[URLPattern | URLResolver] = [
     path("", include("extensions.api.personal")),
     path("", include("extensions.api.admin")),
     path("", include("extensions.api.tools")),
-    path("schema", SpectacularAPIView.as_view(), name="schema"),
+    path("schema", SpectacularAPIView.as_view(authentication_classes=[]), name="schema"),
     path(
         "docs",
-        SpectacularSwaggerSplitView.as_view(url_name="schema", template_name="api_docs.html"),
+        SpectacularSwaggerSplitView.as_view(
+            authentication_classes=[], url_name="schema", template_name="api_docs.html"
+        ),
         name="api_docs",
     ),
 ]

@@ -62,6 +62,7 @@ class Endpoint(Consumer):
             chunks.append(message.get("body", b""))
             if not message.get("more_body"):
                 responding = asyncio.create_task(self._respond(b"".join(chunks)))
+                chunks.clear()
                 break
         else:
             return

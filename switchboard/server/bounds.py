@@ -1,21 +1,25 @@
-"""What daphne would take without limit: bodies, frames, and output that nobody reads."""
+"""What daphne would hold without limit: frames that wait, and output that nobody reads."""
 
-import io
-import tempfile
-from collections.abc import Iterable
-from typing import IO, Any
+from collections import deque
+from typing import Any
+from weakref import WeakSet
 
-from daphne import http_protocol, ws_protocol
-from django.conf import settings
-from django.utils import translation
-from django.utils.translation import gettext as _
-
-from switchboard.core import jsonio, language, uploads
-from switchboard.core.errors import TooLarge
+from daphne import ws_protocol
 
 MAX_UNSENT_BYTES = 32 << 20
-MAX_UNSENT_BYTES_IN_ALL = 128 << 20
 MAX_UNHANDLED_FRAMES, MAX_UNHANDLED_BYTES = 10_000, 32 << 20
+MAX_HELD_BYTES_IN_ALL = 128 << 20
+# Adding up visits every connection, so it is done only after this much traffic, and at each beat.
+BYTES_BETWEEN_COUNTS = 16 << 20
+PONGS_AHEAD_BYTES = 64 << 10
+
+# Not daphne's own list, which forgets a response as soon as it is written, read or not.
+_transports = WeakSet[Any]()
+_uncounted = 0
+
+
+def watch(transport: Any) -> None:
+    _transports.add(transport)
 
 
 def unsent_bytes(transport: Any) -> int:
@@ -23,90 +27,93 @@ def unsent_bytes(transport: Any) -> int:
     return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
 
 
-class BoundedRequest(http_protocol.WebRequest):
-    """daphne holds a whole body before the application sees any, so the limit has to be here."""
+def drop(transport: Any) -> None:
+    """Frees its output now, where Twisted would wait for the garbage collector."""
+    transport.abortConnection()
+    transport.dataBuffer, transport.offset = b"", 0
+    transport._tempDataBuffer, transport._tempDataLen = [], 0
 
-    _received = 0
-    _limit = settings.MAX_BODY_BYTES
-    upload: IO[bytes] | None = None
 
-    def gotLength(self, length: int | None) -> None:
-        # The request learns its own method and path only once the body has come.
-        channel: Any = self.channel
-        path = channel._path.partition(b"?")[0]
-        if limit := uploads.upload_limit(channel._command.decode("latin-1"), path.decode("latin-1")):
-            # Not in /tmp, which is often memory.
-            self.content = self.upload = tempfile.TemporaryFile(dir=settings.DATA_DIR)  # noqa: SIM115
-            self._limit = limit
-        else:
-            super().gotLength(length)
-        # Twisted would parse forms on the event loop, for nobody to read.
-        self._parsePOSTFormSubmission = False
+def is_open(transport: Any) -> bool:
+    return bool(transport and transport.connected and not transport._aborting)
 
-    def handleContentChunk(self, data: bytes) -> None:
-        # The excess is read and dropped. Closing early would keep the client from seeing why.
-        self._received += len(data)
-        if self._received <= self._limit:
-            super().handleContentChunk(data)
 
-    def process(self) -> Any:
-        if self._received <= self._limit:
-            if self.upload:
-                self.content = io.BytesIO()
-            return super().process()
-        headers = [(name.lower(), values[-1]) for name, values in self.requestHeaders.getAllRawHeaders()]
-        with translation.override(language.asked_for(headers)):
-            error = TooLarge(_("The request is larger than {limit} MiB.").format(limit=self._limit >> 20))
-        self.setResponseCode(error.status)
-        self.setHeader(b"content-type", b"application/json")
-        self.write(jsonio.dumps({"error": error.body()}).encode())
-        return self.finish()
+def note_traffic(size: int) -> None:
+    global _uncounted
+    _uncounted += size
+    if _uncounted > BYTES_BETWEEN_COUNTS:
+        drop_the_greediest()
 
-    def handle_exception(self, exception: BaseException) -> None:
-        # daphne would try to start a second response, and leave this one hanging.
-        if self._response_started and self.transport:
-            self.transport.abortConnection()
-        else:
-            super().handle_exception(exception)
+
+def drop_the_greediest() -> None:
+    """Many clients, each within its own limit, must not add up to all the memory there is."""
+    global _uncounted
+    _uncounted = total = 0
+    held = {each: size for each in _transports if is_open(each) and (size := _held_for(each))}
+    for transport in sorted(held, key=held.__getitem__):
+        # The one that crosses the line stays, so that a reply of any size can be had.
+        if total > MAX_HELD_BYTES_IN_ALL:
+            drop(transport)
+        total += held[transport]
+
+
+def _held_for(transport: Any) -> int:
+    socket = transport.protocol
+    return unsent_bytes(transport) + (socket.unhandled_bytes() if isinstance(socket, BoundedSocket) else 0)
 
 
 class BoundedSocket(ws_protocol.WebSocketProtocol):
-    """daphne takes whatever is sent, so the bus's bounded queue would only drain into Twisted's buffer."""
+    transport: Any
 
-    _unhandled_bytes = 0
+    def __init__(self) -> None:
+        super().__init__()
+        self._queued_sizes = deque[int]()
+        self._queued_bytes = self._partial_bytes = 0
 
-    def serverSend(self, content: Any, binary: bool = False) -> None:
-        transport: Any = self.transport
-        if unsent_bytes(transport) > MAX_UNSENT_BYTES:
-            transport.abortConnection()
-        elif self.state not in (self.STATE_CLOSING, self.STATE_CLOSED):
-            # autobahn raises on a socket that is closing, before daphne tells the application that it is.
-            super().serverSend(content, binary)
+    def unhandled_bytes(self) -> int:
+        while self._queued_sizes and len(self._queued_sizes) > self.application_queue.qsize():
+            self._queued_bytes -= self._queued_sizes.popleft()
+        return self._queued_bytes + self._partial_bytes
+
+    def dataReceived(self, data: bytes) -> None:
+        if self.state == self.STATE_CONNECTING and hasattr(self, "handshake_deferred"):
+            # A client must wait for the answer. autobahn would keep the data, and shake hands again.
+            drop(self.transport)
+        else:
+            self._partial_bytes += len(data)
+            super().dataReceived(data)
+            note_traffic(len(data))
 
     def onMessage(self, payload: bytes, isBinary: bool) -> None:
-        """Nor would it stop reading from a client that sends faster than its frames are handled."""
-        waiting = self.application_queue.qsize()
-        self._unhandled_bytes = len(payload) + (self._unhandled_bytes if waiting else 0)
-        if waiting > MAX_UNHANDLED_FRAMES or self._unhandled_bytes > MAX_UNHANDLED_BYTES:
-            transport: Any = self.transport
-            transport.abortConnection()
-        else:
+        """daphne would not stop reading from a client that sends faster than its frames are handled."""
+        self._partial_bytes = 0
+        waiting = self.unhandled_bytes() + len(payload)
+        if len(self._queued_sizes) >= MAX_UNHANDLED_FRAMES or waiting > MAX_UNHANDLED_BYTES:
+            drop(self.transport)
+        elif is_open(self.transport):
             super().onMessage(payload, isBinary)
+            self._queued_sizes.append(len(payload))
+            self._queued_bytes += len(payload)
 
+    def onPing(self, payload: bytes) -> None:
+        # Only the latest ping needs an answer.
+        if unsent_bytes(self.transport) < PONGS_AHEAD_BYTES:
+            super().onPing(payload)
 
-def transport_of(protocol: Any) -> Any:
-    """None once the connection has gone."""
-    # A request that has ended has no channel.
-    holder = getattr(protocol, "channel", None) if isinstance(protocol, BoundedRequest) else protocol
-    transport = holder and holder.transport
-    return transport if transport and transport.connected else None
+    def serverSend(self, content: Any, binary: bool = False) -> None:
+        """daphne takes whatever is sent, so the bus's bounded queue would only drain into Twisted's."""
+        if unsent_bytes(self.transport) > MAX_UNSENT_BYTES:
+            drop(self.transport)
+        elif is_open(self.transport) and self.state not in (self.STATE_CLOSING, self.STATE_CLOSED):
+            # autobahn raises on a socket that is closing, before daphne tells the application that it is.
+            super().serverSend(content, binary)
+            note_traffic(len(content))
 
-
-def drop_worst_readers(protocols: Iterable[Any]) -> None:
-    """Many clients, each within its own limit, must not add up to all the memory there is."""
-    transports = {transport for each in protocols if (transport := transport_of(each))}
-    total = 0
-    for transport in sorted(transports, key=unsent_bytes):
-        total += unsent_bytes(transport)
-        if total > MAX_UNSENT_BYTES_IN_ALL:
-            transport.abortConnection()
+    def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
+        # What a dropped client has queued is neither kept nor acted on.
+        if self.transport._aborting and self.unhandled_bytes():
+            while self._queued_sizes:
+                self._queued_sizes.pop()
+                self.application_queue.get_nowait()
+            self.data, self.frame_data, self.message_data = b"", [], []
+        super().onClose(wasClean, code, reason)

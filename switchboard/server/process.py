@@ -22,11 +22,9 @@ from switchboard import consumers
 from switchboard.asgi import application
 from switchboard.core import bus, lifetime, uploads
 from switchboard.core.background import Duty, log_unless_outage, spawn
-from switchboard.server import bounds, duties
+from switchboard.server import bounds, duties, intake
 
-# A piece of a response that is this large is part of a download, and waits for its reader.
-DOWNLOAD_PIECE_BYTES = 64 << 10
-DOWNLOAD_AHEAD_BYTES = 4 << 20
+DOWNLOAD_AHEAD_BYTES = 1 << 20
 OPEN_FILES = 65_536
 
 
@@ -53,24 +51,26 @@ class Server(server.Server):
 
     def run(self) -> None:
         # daphne has no setting for its request class.
-        http_protocol.WebRequest = bounds.BoundedRequest  # type: ignore[misc]
+        http_protocol.WebRequest = intake.BoundedRequest  # type: ignore[misc]
         _allow_many_sockets()
         super().run()
 
     def create_application(self, protocol: Any, scope: Any) -> Any:
-        if isinstance(protocol, bounds.BoundedRequest) and protocol.upload:
+        if isinstance(protocol, intake.BoundedRequest) and protocol.upload:
             scope[uploads.SCOPE_KEY], protocol.upload = protocol.upload, None
         return super().create_application(protocol, scope)
 
     async def handle_reply(self, protocol: Any, message: Any) -> None:
         await super().handle_reply(protocol, message)
-        if not (message.get("more_body") and (transport := bounds.transport_of(protocol))):
+        bounds.note_traffic(len(message.get("body", b"")))
+        if not (message.get("more_body") and bounds.is_open(transport := protocol.transport)):
             return
-        if len(message.get("body", b"")) >= DOWNLOAD_PIECE_BYTES:
-            while bounds.transport_of(protocol) and bounds.unsent_bytes(transport) > DOWNLOAD_AHEAD_BYTES:  # noqa: ASYNC110
+        if not protocol.is_event_stream:
+            # A download waits for its reader. Events cannot, since they would only pile up on the bus.
+            while bounds.is_open(transport) and bounds.unsent_bytes(transport) > DOWNLOAD_AHEAD_BYTES:  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
         elif bounds.unsent_bytes(transport) > bounds.MAX_UNSENT_BYTES:
-            transport.abortConnection()
+            bounds.drop(transport)
 
     def kill_all_applications(self) -> defer.Deferred[Any]:
         """Save the running answers while their sockets can still be told."""
@@ -95,6 +95,7 @@ class Server(server.Server):
         # Close with a code that says why, where the default is to drop the connection.
         self.ws_factory.setProtocolOptions(failByDrop=False, allowNullOrigin=True)
         self.ws_factory.protocol = bounds.BoundedSocket
+        self.http_factory.protocol = intake.BoundedChannel  # type: ignore[assignment]
         if not settings.REDIS_URL:
             duties.clear_up_after_last_process()
         home.listening_at(*self._listener.getsockname()[:2], own_port=self.listening_addresses[0][1])
@@ -116,7 +117,7 @@ class Server(server.Server):
         self._announce()
 
     async def _beat(self) -> None:
-        bounds.drop_worst_readers(self.connections)
+        bounds.drop_the_greediest()
         if self._supervisor not in (None, os.getppid()):
             self._stop_gently()
 
