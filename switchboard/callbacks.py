@@ -13,6 +13,7 @@ from extensions.errors import MissingPermission
 from extensions.events import check_publishable
 from extensions.permissions import allows_event
 from extensions.runtimes.sidecar import results, tokens
+from switchboard.accounts import limits
 from switchboard.accounts.auth import Caller
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.consumers import SIGNED_OUT, Frame, SendFrame
@@ -64,7 +65,7 @@ class SidecarSocket(Consumer):
     """It closes when its token loses its force."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        self.base_send = send
+        self.scope, self.base_send = scope, send
         self._token: tokens.Token = scope[TOKEN]
         await receive()
         async with bus.Subscription(bus.user_topic(self._token.user_id), bus.THIS_PROCESS) as subscription:
@@ -81,6 +82,7 @@ class SidecarSocket(Consumer):
     async def _on_frame(self, text: str | bytes, subscription: bus.Subscription) -> None:
         frame = None
         try:
+            limits.count_frame(self.scope, self._token.user_id)
             frame = validated(Frame, jsonio.parse_object(text))
             return await publish(self._token, frame, subscription.address)
         except SwitchboardError as error:

@@ -15,7 +15,8 @@ from chat.turn.origin import Origin
 from chat.turn.requests import Continuation, NewAttempt, NewDecision, NewMessage, NewWording
 from extensions import hooks, registry
 from extensions.calls import ExtensionCalls, InvokeFrame
-from switchboard.accounts.auth import authenticate
+from switchboard.accounts import limits
+from switchboard.accounts.auth import authenticate, identify
 from switchboard.accounts.standing import in_good_standing
 from switchboard.core import bus, config, db, jsonio, lifetime, metrics, routes
 from switchboard.core.endpoint import Consumer
@@ -127,7 +128,11 @@ class EventsConsumer(Consumer):
         frame = None
         try:
             if await self._is_still_signed_in():
-                frame = validated(Frame, jsonio.parse_object(text))
+                try:
+                    frame = validated(Frame, jsonio.parse_object(text))
+                finally:
+                    # After reading it, so that a refusal can name what it refuses.
+                    limits.count_frame(self.scope, self.caller.user_id)
                 await self._act_on(frame.event, frame.data)
         except SwitchboardError as error:
             await self._refuse(frame, error)
@@ -228,7 +233,7 @@ class EventsConsumer(Consumer):
     async def _is_still_signed_in(self) -> bool:
         if self._is_open and self._checked_in is not (epoch := config.epoch()):
             try:
-                await authenticate(self.scope)
+                await identify(self.scope)
                 self._checked_in = epoch
             except NotAuthenticated:
                 await self.close(SIGNED_OUT)

@@ -5,7 +5,7 @@ from typing import Any
 from extensions import permissions, registry
 from extensions.errors import MissingPermission
 from extensions.runtimes.sidecar import tokens
-from switchboard.accounts.auth import ACTING_FOR, Caller, authenticate
+from switchboard.accounts.auth import ACTING_FOR, Caller, identify
 from switchboard.callbacks import TOKEN
 from switchboard.core import db
 from switchboard.core.errors import Forbidden
@@ -55,7 +55,7 @@ async def admit(scope: Any, path: str) -> None:
             hook_of = None if token.call else installed.manifest.id
             scope[ACTING_FOR] = Caller(token.user_id, token.api_token_id, hook_of=hook_of)
     elif marks := [value for name, value in scope["headers"] if name == HEADER]:
-        caller, extension_id = await authenticate(scope), b",".join(marks).decode("latin-1")
+        caller, extension_id = await identify(scope), b",".join(marks).decode("latin-1")
         _require_open(await db.read(registry.running_named, caller.user_id, extension_id), method, path)
 
 

@@ -19,6 +19,18 @@ django_stubs_ext.monkeypatch()
 
 env = environ.Env()
 
+
+def _listed(name: str) -> list[str]:
+    return [each.strip() for each in env.list(name, default=[]) if each.strip()]
+
+
+def _limit(name: str, default: int) -> int:
+    text = env.str(name, "").strip() or str(default)
+    if not text.isdecimal() or int(text) < 1:
+        raise ImproperlyConfigured(f"{name} must be a whole number, 1 or more.")
+    return int(text)
+
+
 PACKAGE_DIR = Path(__file__).resolve().parent
 # The wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
@@ -36,6 +48,7 @@ ENCRYPTED_COLUMNS = [
     ("extensions.Extension", "secrets"),
     ("extensions.Preference", "secrets"),
     ("extensions.OAuthRecord", "value"),
+    ("mfa.Authenticator", "data"),
 ]
 METRICS_TOKEN = env.str("SWITCHBOARD_METRICS_TOKEN", "").strip()
 
@@ -93,6 +106,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "csp",
     "rest_framework",
     "drf_spectacular",
@@ -180,9 +195,10 @@ if REDIS_URL:
     }
     CACHES = {
         "default": {
-            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "BACKEND": "switchboard.core.cache.SharedCache",
             "LOCATION": REDIS_URL,
             "KEY_PREFIX": REDIS_PREFIX,
+            "OPTIONS": {"socket_timeout": 1, "socket_connect_timeout": 1},
         }
     }
 else:
@@ -233,8 +249,60 @@ LOGIN_REDIRECT_URL = "page"
 ACCOUNT_ADAPTER = "switchboard.accounts.adapter.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
-# Wrong passwords have limits of their own. This one counts right ones too, and an office shares an address.
-ACCOUNT_RATE_LIMITS = {"login": "300/m/ip"}
+PASSWORD_SIGN_IN = env.bool("SWITCHBOARD_PASSWORD_SIGN_IN", True)
+PASSWORD_RESET_TIMEOUT = 86400
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"] if PASSWORD_SIGN_IN else ["mfa"]
+MFA_ADAPTER = "switchboard.accounts.adapter.TwoStepAdapter"
+MFA_TOTP_ISSUER = "Chat Switchboard"
+# A phone's clock may be off, and typing takes time.
+MFA_TOTP_TOLERANCE = 1
+
+SOCIALACCOUNT_ADAPTER = "switchboard.accounts.oidc.views.Adapter"
+OIDC_ISSUER = env.str("SWITCHBOARD_OIDC_ISSUER", "").strip()
+OIDC_ISSUER = OIDC_ISSUER.removesuffix("/.well-known/openid-configuration").rstrip("/")
+OIDC_CLIENT_ID = env.str("SWITCHBOARD_OIDC_CLIENT_ID", "").strip()
+OIDC_CLIENT_SECRET = env.str("SWITCHBOARD_OIDC_CLIENT_SECRET", "").strip()
+OIDC_NAME = env.str("SWITCHBOARD_OIDC_NAME", "") or "SSO"
+OIDC_SCOPES = [
+    "openid",
+    "profile",
+    "email",
+    *env.str("SWITCHBOARD_OIDC_SCOPES", "").replace(",", " ").split(),
+]
+OIDC_GROUPS_CLAIM = env.str("SWITCHBOARD_OIDC_GROUPS_CLAIM", "") or "groups"
+OIDC_ADMIN_GROUPS = _listed("SWITCHBOARD_OIDC_ADMIN_GROUPS")
+OIDC_ALLOWED_GROUPS = _listed("SWITCHBOARD_OIDC_ALLOWED_GROUPS")
+OIDC_GROUP_MAP = [
+    (theirs.strip() or ours.strip(), ours.strip())
+    for theirs, _, ours in (pair.rpartition("=") for pair in _listed("SWITCHBOARD_OIDC_GROUP_MAP"))
+]
+if OIDC_ISSUER and not (OIDC_CLIENT_ID and PUBLIC_URL):
+    raise ImproperlyConfigured(
+        "SWITCHBOARD_OIDC_ISSUER needs SWITCHBOARD_OIDC_CLIENT_ID and SWITCHBOARD_PUBLIC_URL."
+    )
+if not (PASSWORD_SIGN_IN or OIDC_ISSUER):
+    raise ImproperlyConfigured("Without passwords, nobody can sign in unless SWITCHBOARD_OIDC_ISSUER is set.")
+
+_email_url = env.str("EMAIL_URL", "").strip()
+if SENDS_MAIL := bool(_email_url):
+    if not PUBLIC_URL:
+        raise ImproperlyConfigured("EMAIL_URL needs SWITCHBOARD_PUBLIC_URL, for the links in the mail.")
+    vars().update(env.email_url_config(_email_url))
+    DEFAULT_FROM_EMAIL = env.str("SWITCHBOARD_EMAIL_FROM", "") or f"switchboard@{_public.hostname}"
+    EMAIL_TIMEOUT = 15
+
+# Rates. An office shares an address, and one program may send a thousand requests a second.
+
+USER_REQUESTS_PER_MINUTE = _limit("SWITCHBOARD_USER_REQUESTS_PER_MINUTE", 300_000)
+ADDRESS_REQUESTS_PER_MINUTE = _limit("SWITCHBOARD_ADDRESS_REQUESTS_PER_MINUTE", 600_000)
+WRONG_TOKENS_PER_MINUTE = _limit("SWITCHBOARD_WRONG_TOKENS_PER_MINUTE", 1200)
+_wrong_passwords = _limit("SWITCHBOARD_WRONG_PASSWORDS_PER_MINUTE", 60)
+SIGN_IN_LOCK_SECONDS = 300
+ACCOUNT_RATE_LIMITS = {
+    "login": "300/m/ip",
+    "login_failed": f"{_wrong_passwords}/m/ip,5/{SIGN_IN_LOCK_SECONDS}s/key",
+    "reset_password": f"20/m/ip,3/{SIGN_IN_LOCK_SECONDS}s/key",
+}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -262,6 +330,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_THROTTLE_CLASSES": ["switchboard.accounts.limits.UserThrottle"],
     "DEFAULT_PARSER_CLASSES": ["switchboard.core.rest.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "switchboard.core.rest.Pagination",

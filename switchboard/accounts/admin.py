@@ -1,26 +1,52 @@
 from typing import Any
 
-from allauth.account.decorators import secure_admin_login
 from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.html import format_html
 
+from switchboard.accounts import invitations, mail, resets
 from switchboard.accounts.leaving import delete_account
-from switchboard.accounts.models import ApiToken, User
+from switchboard.accounts.models import ApiToken, Invitation, User
+from switchboard.accounts.pages import admin_sign_in
 from switchboard.accounts.tokens import revoke_tokens
 from switchboard.core.errors import Conflict
 
 admin.site.site_header = admin.site.site_title = "Switchboard admin"
-# The admin's own sign-in form is not throttled.
-admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
-admin.site.unregister(EmailAddress)
+admin.site.login = admin_sign_in  # type: ignore[method-assign]
+admin.site.unregister([EmailAddress, Authenticator, SocialAccount, SocialApp, SocialToken])
+
+
+def _show_link(request: HttpRequest, label: str, path: str) -> None:
+    # With no public URL, the address in the admin's own browser is the best that there is.
+    link = mail.public_link(path) if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    messages.info(request, format_html("{}, shown only now: <code>{}</code>", label, link))
 
 
 @admin.register(User)
 class AccountAdmin(UserAdmin[User]):
+    add_fieldsets = (*UserAdmin.add_fieldsets, (None, {"classes": ["wide"], "fields": ["email"]}))
+    actions = ["make_reset_links", "reset_two_step"]
+
+    @admin.action(description="Make password reset links", permissions=["change"])
+    def make_reset_links(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for user in users:
+            _show_link(request, f"The link for {user}, good for a day", resets.reset_path(user))
+
+    @admin.action(description="Turn off two-step sign-in", permissions=["change"])
+    def reset_two_step(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for user in users:
+            Authenticator.objects.filter(user=user).delete()
+            self.log_change(request, user, "Turned off two-step sign-in.")
+        self.message_user(request, f"Two-step sign-in is off for {', '.join(map(str, users))}.")
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django would load every message to list it, and ask for the right to delete each release.
         return (
@@ -64,3 +90,30 @@ class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
     @admin.action(description="Revoke selected tokens", permissions=["change"])
     def revoke(self, request: HttpRequest, tokens: QuerySet[ApiToken]) -> None:
         self.message_user(request, f"Revoked {revoke_tokens(tokens)}.")
+
+
+@admin.register(Invitation)
+class InvitationAdmin(admin.ModelAdmin[Invitation]):
+    list_display = ["__str__", "expires_at", "accepted_at"]
+    ordering = ["-created_at"]
+    filter_horizontal = ["groups"]
+    search_fields = ["email"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return settings.PASSWORD_SIGN_IN and super().has_add_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Invitation | None = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Invitation, form: Any, change: bool) -> None:
+        path = invitations.issue(obj)
+        # A slow mail server must not hold the database.
+        transaction.on_commit(lambda: self._deliver(request, obj, path))
+
+    def _deliver(self, request: HttpRequest, invitation: Invitation, path: str) -> None:
+        if settings.SENDS_MAIL and invitation.email:
+            if mail.send(*invitations.invitation_mail(invitation, path)):
+                messages.info(request, f"The invitation was sent to {invitation.email}.")
+                return
+            messages.warning(request, "The mail could not be sent. The server's log has the cause.")
+        _show_link(request, "The link to pass on", path)

@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy
 from rest_framework import authentication, exceptions, permissions
 from rest_framework.request import Request
 
+from switchboard.accounts import limits
 from switchboard.accounts.models import ApiToken, User
 from switchboard.accounts.tokens import digest_of, live_token
 from switchboard.core import config, db
@@ -43,6 +44,14 @@ class Caller:
 
 
 async def authenticate(scope: Scope) -> Caller:
+    """Identify the caller, and count the request towards their limit."""
+    with limits.counting_wrong_tokens(scope):
+        caller = await identify(scope)
+    limits.count_user(caller.user_id)
+    return caller
+
+
+async def identify(scope: Scope) -> Caller:
     """Identify the caller of a consumer, and refuse a request that another site made their browser send."""
     if caller := scope.get(ACTING_FOR):
         return cast(Caller, caller)
@@ -59,7 +68,9 @@ async def authenticate_for_mcp(scope: Scope) -> Caller:
     """By a token of either kind, and never by a cookie."""
     if not (digest := _bearer_digest(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))):
         raise NotAuthenticated(_("Send an API token as 'Authorization: Bearer TOKEN'."))
-    token = await _tokens.get(digest)
+    with limits.counting_wrong_tokens(scope):
+        token = await _tokens.get(digest)
+    limits.count_user(token.user_id)
     return Caller(token.user_id, token_id=token.pk)
 
 
@@ -98,10 +109,12 @@ def _session_caller(scope: Scope) -> Caller:
 
 class BearerAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, ApiToken | None] | None:
-        if caller := getattr(request, "scope", {}).get(ACTING_FOR):
+        scope = getattr(request, "scope", {})
+        if caller := scope.get(ACTING_FOR):
             return User.objects.get(pk=caller.user_id), None
         if digest := _bearer_digest(request.headers.get("Authorization", "")):
-            token = _whole(live_token(digest))
+            with limits.counting_wrong_tokens(scope):
+                token = _whole(live_token(digest))
             return token.user, token
         return None
 

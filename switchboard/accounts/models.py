@@ -1,7 +1,9 @@
 import uuid
+from datetime import datetime, timedelta
 
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.models import AbstractUser, Group
 from django.db import models
+from django.utils import timezone
 
 
 class User(AbstractUser):
@@ -31,3 +33,31 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)"
+
+
+def in_a_week() -> datetime:
+    return timezone.now() + timedelta(days=7)
+
+
+class Invitation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    email = models.EmailField(blank=True, help_text="The new account gets this address, for password resets.")
+    groups = models.ManyToManyField(Group, blank=True, related_name="+")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(default=in_a_week)
+    accepted_at = models.DateTimeField(null=True, editable=False)
+
+    def __str__(self) -> str:
+        return self.email or f"Link of {self.created_at:%Y-%m-%d %H:%M}"
+
+
+class ProvidedRights(models.Model):
+    """What the identity provider gave a user, and so may take away. The rest was given by hand."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    groups = models.ManyToManyField(Group, related_name="+")
+    is_admin = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return str(self.user)

@@ -19,6 +19,9 @@ class SwitchboardError(Exception):
         self.message = message or gettext(self.message)
         super().__init__(self.message)
 
+    def http_headers(self) -> dict[str, str]:
+        return {"www-authenticate": "Bearer"} if self.status == 401 else {}
+
     def body(self) -> ErrorBody:
         return {"code": self.code, "message": self.message}
 
@@ -75,6 +78,18 @@ class TooLarge(SwitchboardError):
 class TooManyAtOnce(SwitchboardError):
     code = "too_many_at_once"
     status = 429
+
+
+class RateLimited(SwitchboardError):
+    code = "rate_limited"
+    status = 429
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+    def http_headers(self) -> dict[str, str]:
+        return {"retry-after": str(self.seconds)}
 
 
 class Unavailable(SwitchboardError):

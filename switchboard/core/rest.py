@@ -58,8 +58,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     elif db.has_lost_connection(error):
         error = db.DatabaseDown()
     if isinstance(error, SwitchboardError):
-        headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else None
-        return Response({"error": error.body()}, error.status, headers=headers)
+        return Response({"error": error.body()}, error.status, headers=error.http_headers())
     if response := exception_handler(error, context):
         detail = response.data["detail"]
         code = "forbidden" if response.status_code == 403 else detail.code

@@ -16,7 +16,7 @@ from chat.turn import answers, live
 from chat.usage import meter
 from extensions.runtimes import base as runtimes
 from switchboard import consumers
-from switchboard.core import config
+from switchboard.core import config, rates
 from switchboard.core.background import Duty, keep_beating, spawn
 from switchboard.operations import monitoring
 from tools import offers
@@ -55,6 +55,8 @@ def start(others: Sequence[Duty]) -> None:
             *others,
         )
     )
+    # By itself, so that it waits for no database, and nothing waits for Redis.
+    spawn(keep_beating(rates.beat))
     spawn(live.listen_for_stops())
     spawn(consumers.watch_over_all())
     spawn(indexer.keep_indexing())
