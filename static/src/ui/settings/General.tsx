@@ -52,6 +52,9 @@ export function General() {
         <a class="button" href={document.getElementById("app")?.dataset.passwordUrl}>
           {t("Change password")}
         </a>
+        <a class="button" href={`${base}/two-step`}>
+          {t("Two-step sign-in")}
+        </a>
         <button type="submit" class="button">
           {t("Sign out")}
         </button>
