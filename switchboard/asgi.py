@@ -13,6 +13,7 @@ from django.utils import translation
 django.setup(set_prefix=False)
 
 from switchboard import callbacks, gate, routing  # noqa: E402
+from switchboard.accounts import limits  # noqa: E402
 from switchboard.core import crowds, language, lifetime, proxies  # noqa: E402
 from switchboard.core.endpoint import Refusal  # noqa: E402
 from switchboard.core.errors import SwitchboardError, Unavailable  # noqa: E402
@@ -65,7 +66,9 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     # English too: a task may inherit the context of its connection's last request, which was another user's.
     translation.activate(language.asked_for(scope["headers"]))
     try:
-        await gate.admit(scope, path)
+        limits.count_address(scope)
+        with limits.counting_wrong_tokens(scope):
+            await gate.admit(scope, path)
         if lifetime.is_stopping() and callbacks.TOKEN not in scope:
             raise Unavailable
         if is_socket and callbacks.TOKEN in scope:

@@ -46,7 +46,7 @@ class Endpoint(Consumer):
         return f"event: error\ndata: {jsonio.dumps(error.body())}\n\n".encode()
 
     def error_headers(self, error: SwitchboardError) -> list[tuple[bytes, bytes]]:
-        return [(b"www-authenticate", b"Bearer")] if error.status == 401 else []
+        return [(name.encode(), value.encode()) for name, value in error.http_headers().items()]
 
     async def stream(self, frames: bytes) -> None:
         """Send server-sent events. The first call fixes the status at 200."""
