@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from uuid import UUID, uuid4
 
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from extensions import registry
@@ -48,7 +49,7 @@ class ExtensionCalls:
 
     async def start(self, frame: InvokeFrame) -> None:
         if len(self._tasks) >= MAX_AT_ONCE:
-            raise Conflict(f"A tab may have {MAX_AT_ONCE} tool calls open at once.")
+            raise Conflict(_("A tab may have {limit} tool calls open at once.").format(limit=MAX_AT_ONCE))
         tool = await self._permitted_tool(frame)
         self._tasks.add(task := asyncio.create_task(self._call(tool, frame)))
         task.add_done_callback(self._tasks.discard)
@@ -78,7 +79,11 @@ class ExtensionCalls:
             tool = _named(await registry.callable_tools(self._user_id, self._connection), frame)
         # An internal tool may leave the asking to its caller, as a command runner does.
         if tool.declaration.is_internal and frame.extension != frame.caller and not caller.is_approved:
-            raise Forbidden(f"{frame.tool} is internal, and only for extensions that an admin has approved.")
+            raise Forbidden(
+                _("{tool} is internal, and only for extensions that an admin has approved.").format(
+                    tool=frame.tool
+                )
+            )
         return tool
 
     async def _call(self, tool: Tool, frame: InvokeFrame) -> None:

@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
 from switchboard.accounts.models import ProvidedRights, User
 from switchboard.core import config
@@ -37,7 +38,9 @@ def _claims(answers: dict[str, Claims]) -> Claims:
     """Providers differ in which of the two has the groups."""
     token, userinfo = answers.get("id_token", {}), answers["userinfo"]
     if token.get("sub") != userinfo["sub"]:
-        raise PermissionDenied("The ID token is missing, or is not about the same person as the user info.")
+        raise PermissionDenied(
+            _("The ID token is missing, or is not about the same person as the user info.")
+        )
     claims = token | userinfo
     if claims.get("email") != token.get("email"):
         # What the token says is about another address.
@@ -82,7 +85,7 @@ def _new_user(claims: Claims, address: str) -> User:
 
 
 def _provide(user: User, names: set[str]) -> None:
-    provided, _ = ProvidedRights.objects.get_or_create(user=user)
+    provided, _unused = ProvidedRights.objects.get_or_create(user=user)
     due, held, given = _groups_for(names), set(user.groups.all()), set(provided.groups.all())
     by_hand = held - given
     provided.groups.set(due - by_hand)
