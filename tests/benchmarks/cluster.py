@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from tests.services.cluster.conftest import browser, kubernetes, new_tab, operator  # noqa: F401
+from tests.services.cluster.conftest import browser, kubernetes, new_tab, operator, starting  # noqa: F401
 
 NODES, PODS, FAILING = 500, 5000, 200
 

@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
 import pytest
 from django.contrib.auth.models import Group
 from playwright.sync_api import expect
@@ -12,26 +15,45 @@ from tests.support.client import ok
 from tests.support.model import calls, says
 
 EXTENSIONS = ["k8s-manager", "ceph-manager", "node-manager", "node-ssh"]
+SERVICES = {"ceph": ceph_module.ceph, "kubernetes": kubernetes_module.kubernetes, "sshd": sshd_module.sshd}
+
+
+def pytest_collection_modifyitems(items):
+    """Ceph is the slowest to start, so the tests that need it come last."""
+    places = [index for index, item in enumerate(items) if "starting" in item.fixturenames]
+    ordered = sorted((items[index] for index in places), key=lambda item: "ceph" in item.fixturenames)
+    for index, item in zip(places, ordered, strict=True):
+        items[index] = item
 
 
 @pytest.fixture(scope="package")
-def kubernetes(tmp_path_factory):
-    with kubernetes_module.kubernetes(tmp_path_factory.mktemp("kubernetes") / "cluster") as cluster:
-        cluster.kubectl("apply", "-f", governance.BUNDLED / "k8s-manager" / "rbac.yaml")
-        cluster.token = cluster.kubectl("create", "token", "switchboard", "-n", "kube-system").strip()
-        yield cluster
+def starting(request, tmp_path_factory):
+    """Futures of the services that the chosen tests need, which all start at once."""
+    items = [item for item in request.session.items if "starting" in item.fixturenames]
+    needed = {name for item in items for name in item.fixturenames} & SERVICES.keys()
+    with ExitStack() as running, ThreadPoolExecutor() as pool:
+        yield {
+            name: pool.submit(running.enter_context, SERVICES[name](tmp_path_factory.mktemp(name) / "run"))
+            for name in needed
+        }
 
 
 @pytest.fixture(scope="package")
-def ceph(tmp_path_factory):
-    with ceph_module.ceph(tmp_path_factory.mktemp("ceph")) as cluster:
-        yield cluster
+def kubernetes(starting):
+    cluster = starting["kubernetes"].result()
+    cluster.kubectl("apply", "-f", governance.BUNDLED / "k8s-manager" / "rbac.yaml")
+    cluster.token = cluster.kubectl("create", "token", "switchboard", "-n", "kube-system").strip()
+    return cluster
 
 
 @pytest.fixture(scope="package")
-def sshd(tmp_path_factory):
-    with sshd_module.sshd(tmp_path_factory.mktemp("sshd")) as server:
-        yield server
+def ceph(starting):
+    return starting["ceph"].result()
+
+
+@pytest.fixture(scope="package")
+def sshd(starting):
+    return starting["sshd"].result()
 
 
 class Operator:

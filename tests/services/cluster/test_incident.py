@@ -23,11 +23,15 @@ def set_up(operator, kubernetes, ceph, sshd):
     fill_in(operator, {"CA certificate": certificate}, "Connected. Its first node")
     tab.check_accessibility()
     tab.button("Done").click()
+    # Now, so that the wait for the next look at the nodes passes during the rest.
+    kubernetes.set_ready("node-3", False)
 
     operator.go_to("Ceph")
     account = {"Dashboard address": ceph.url, "Username": USERNAME, "Password": "wrong"}
     fill_in(operator, {**account, "CA certificate": ceph.certificate}, "refused the sign-in")
-    fill_in(operator, {"Password": PASSWORD}, "Connected. It has 3 OSDs.")
+    fill_in(
+        operator, {"Password": PASSWORD, "Reporting period, in seconds": "2"}, "Connected. It has 3 OSDs."
+    )
     tab.button("Done").click()
 
     operator.go_to("Hosts")
@@ -64,7 +68,6 @@ def test_a_node_fails_all_three_react_and_the_model_drains_it(operator, kubernet
     set_up(operator, kubernetes, ceph, sshd)
     assert {"kubectl_get", "ceph_status", "node_run"} <= offered(operator)
 
-    kubernetes.set_ready("node-3", False)
     tab.button("Ceph: osd.2 (up, in) on node-3.").click()
     expect(operator.region("OSDs on unhealthy nodes").get_by_role("row")).to_contain_text(["OSD", "osd.2"])
     tab.check_accessibility()
@@ -100,10 +103,10 @@ def test_a_node_fails_all_three_react_and_the_model_drains_it(operator, kubernet
     assert [osd["in"] for osd in ceph.ask("osd", "dump")["osds"]] == [1, 1, 0]
     assert ceph.run("rados", "-p", "volumes", "get", "a-volume", "-") == "Data that must move."
 
+    kubernetes.set_ready("node-3", True)
     tab.button("Uncordon").click()
     operator.approve("Uncordon the node node-3, so that it takes new pods?")
     expect(operator.region("Outcome")).to_have_text("node-3 takes new pods again.")
-    kubernetes.set_ready("node-3", True)
     expect(page.get_by_role("button", name="node-3 ").filter(has_text=":")).to_have_count(0)
     tab.button("Back").click()
     expect(operator.region("List of nodes").get_by_role("row", name="node-3")).to_contain_text("Ready")

@@ -5,8 +5,6 @@ import type { Dashboard, Status } from "./api";
 
 const ROWS = 200;
 const POLL_SECONDS = 2;
-// OSDs and the manager each report every five seconds, so for that long Ceph still looks as it did before a change.
-const SETTLED_SECONDS = 12;
 const MOVING = /remapped|backfill|recover|degraded|undersized|peering|stale/;
 
 function isSettled(state: string): boolean {
@@ -19,7 +17,14 @@ export const unsettled = ({ pgs }: Status) =>
     isSettled(state) ? [] : [`${number} ${state}`],
   );
 
-async function waitForRebalance(ceph: Dashboard, seconds: number, signal: AbortSignal) {
+async function waitForRebalance(
+  ceph: Dashboard,
+  period: number,
+  seconds: number,
+  signal: AbortSignal,
+) {
+  // OSDs and the manager each report once a period, so until then Ceph looks as it did before a change.
+  const settledSeconds = 2 * Math.max(1, period) + POLL_SECONDS;
   const deadline = Date.now() + seconds * 1000;
   let movedAt = Date.now();
   while (true) {
@@ -27,7 +32,7 @@ async function waitForRebalance(ceph: Dashboard, seconds: number, signal: AbortS
     const status = await ceph.status();
     const moving = unsettled(status);
     if (moving.length > 0) movedAt = Date.now();
-    else if (Date.now() - movedAt >= SETTLED_SECONDS * 1000)
+    else if (Date.now() - movedAt >= settledSeconds * 1000)
       return `Ceph has rebalanced: every placement group is active and clean. ${status.health}.`;
     if (Date.now() >= deadline) {
       const objects = `${count(status.objects_misplaced, "object")} misplaced, ${status.objects_degraded} degraded`;
@@ -77,7 +82,7 @@ export function registerTools(ctx: Switchboard.Context, ceph: Dashboard): void {
         return { total: osds.length, osds: osds.slice(offset, offset + ROWS) };
       },
       ceph_wait_rebalance: ({ timeout_seconds = 600 }, { signal }) =>
-        waitForRebalance(ceph, timeout_seconds, signal),
+        waitForRebalance(ceph, ctx.settings.stats_period, timeout_seconds, signal),
     },
     {
       ceph_osd_out: ({ host, ids }, { signal }) => mark(ceph, "out", host, ids, signal),

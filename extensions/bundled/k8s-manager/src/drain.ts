@@ -4,7 +4,7 @@ import { count, some } from "../../_cluster/src/format";
 import { messageOf, noteChange, sleep } from "../../_cluster/src/live";
 import { type Cluster, type Json, pathOf, Refusal } from "./api";
 
-const RETRY_SECONDS = 5;
+const LONGEST_RETRY_SECONDS = 5;
 const POLL_SECONDS = 1;
 // Few, so that Stop takes effect soon.
 const AT_ONCE = 8;
@@ -59,7 +59,7 @@ interface Attempt {
   isHopeless?: boolean;
 }
 
-async function evict(cluster: Cluster, pod: Json): Promise<Attempt> {
+async function evict(cluster: Cluster, pod: Json, retryMs: number): Promise<Attempt> {
   const { namespace, name, uid } = pod.metadata;
   const body = {
     apiVersion: "policy/v1",
@@ -80,9 +80,7 @@ async function evict(cluster: Cluster, pod: Json): Promise<Attempt> {
     const mayPass =
       [404, 409, 429].includes(status) ||
       causes.some(({ reason }) => reason === "NamespaceTerminating");
-    return mayPass
-      ? { why, retryAt: Date.now() + RETRY_SECONDS * 1000 }
-      : { why, isHopeless: true };
+    return mayPass ? { why, retryAt: Date.now() + retryMs } : { why, isHopeless: true };
   }
 }
 
@@ -93,16 +91,21 @@ async function evictAll(
   options: DrainOptions,
   signal: AbortSignal,
 ) {
-  const deadline = Date.now() + (options.timeout_seconds ?? 300) * 1000;
+  const started = Date.now();
+  const deadline = started + (options.timeout_seconds ?? 300) * 1000;
   const waiting = new Map<Json, Attempt>(pods.map((pod) => [pod, { why: "", retryAt: 0 }]));
   while (true) {
     const due = [...waiting].filter(
       ([, { retryAt }]) => retryAt !== undefined && retryAt <= Date.now(),
     );
+    // Soon at first, since a budget often frees up as soon as a replacement is ready.
+    const retryMs = Math.min(LONGEST_RETRY_SECONDS * 1000, Date.now() - started);
     for (let start = 0; start < due.length; start += AT_ONCE) {
       signal.throwIfAborted();
       const batch = due.slice(start, start + AT_ONCE);
-      await Promise.all(batch.map(async ([pod]) => waiting.set(pod, await evict(cluster, pod))));
+      await Promise.all(
+        batch.map(async ([pod]) => waiting.set(pod, await evict(cluster, pod, retryMs))),
+      );
     }
     signal.throwIfAborted();
     const present = new Set((await podsOn(cluster, options.node)).map((pod) => pod.metadata.uid));
