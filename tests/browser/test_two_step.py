@@ -9,7 +9,7 @@ def test_a_second_step_guards_the_page_and_the_admin_until_an_admin_resets_it(se
     ada, other = new_user(admin=True), new_user(admin=True)
     tab = new_tab(server.url, ada).open()
     page = tab.page
-    tab.button("Settings").click()
+    tab.open_settings("General")
     page.get_by_role("link", name="Two-step sign-in").click()
     page.get_by_role("link", name="Turn on").click()
     page.get_by_label("Password").fill(ada.password)
@@ -24,12 +24,14 @@ def test_a_second_step_guards_the_page_and_the_admin_until_an_admin_resets_it(se
     for code in (code_for(key, 30), recovery):
         first, second = (signed_in(server.url, ada.username, ada.password) for _ in range(2))
         assert first.get("/api/v1/me").status_code == 401
-        assert first.get("/admin/", follow_redirects=True).url.path == "/login"
+        assert first.get("/admin/", follow_redirects=True).url.path == "/login/code"
         submit(first, "/login/code", code=code)
         assert first.get("/admin/").status_code == 200
         assert "Incorrect code" in submit(second, "/login/code", code=code).text
     assert submit(second, "/login/code").url.path == "/login/code"
     assert [submit(second, "/login/code", code="1").status_code for _ in range(5)] == [200] * 4 + [429]
+    second.post("/logout", data={"csrfmiddlewaretoken": second.cookies["switchboard_csrf"]})
+    assert second.get("/login").status_code == 200
 
     desk = signed_in(server.url, other.username, other.password)
     form = {"username": ada.username, "password": ada.password}
