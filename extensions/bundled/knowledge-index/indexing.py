@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from callback import Catalog, Failure, Missing, Server
 from embedders import Embedder, Unavailable, embedder_for
-from store import Entry, Store
+from store import Store
 
 if TYPE_CHECKING:
     from vectors import Matrix
@@ -59,11 +59,9 @@ class Library:
         self._forgetting = asyncio.get_running_loop().call_later(IDLE_SECONDS, setattr, self, "matrix", None)
         return catalog
 
-    async def entries(self, patience: float) -> dict[str, Entry]:
-        """As they stand once the work is done, or after `patience` seconds."""
+    async def settle(self, patience: float) -> None:
         if self._worker:
             await asyncio.wait([self._worker], timeout=patience)
-        return await asyncio.to_thread(self.store.entries)
 
     async def _work(self, catalog: Catalog) -> None:
         try:

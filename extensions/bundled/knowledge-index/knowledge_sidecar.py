@@ -27,8 +27,6 @@ async def receive(request: web.Request) -> web.Response:
 
 
 if __name__ == "__main__":
-    # Chats come before indexing.
-    os.nice(5)
     app = web.Application()
     app.cleanup_ctx.append(open_session)
     app.router.add_post("/", receive)

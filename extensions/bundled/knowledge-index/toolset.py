@@ -27,18 +27,21 @@ library_of = cache(Library)
 async def index_status(call: dict[str, Any]) -> object:
     library = library_of(call["user"]["id"])
     catalog = await library.refresh(call, STATUS_SECONDS)
+    await library.settle(STATUS_PATIENCE)
+    # Read first: the page stops asking once this is false, so the rest must be final by then.
+    is_working = library.is_working
     try:
-        await embedder_for(call["settings"], STATUS_PATIENCE)
+        await embedder_for(call["settings"], patience=0)
         state, why = "ready", None
     except Unavailable as unavailable:
         state, why = unavailable.state, str(unavailable)
-    entries = await library.entries(STATUS_PATIENCE)
+    entries = await asyncio.to_thread(library.store.entries)
     shares = {id: _share_done(entries.get(id), state in ("ready", "loading")) for id in catalog.documents}
     unfinished = sorted(((share, id) for id, share in shares.items() if share < 1), reverse=True)
     return {
         "meaning": {"state": state, "why": why},
-        "is_working": library.is_working,
-        "problem": None if library.is_working else library.problem,
+        "is_working": is_working or state == "loading",
+        "problem": None if is_working else library.problem,
         "unfinished_count": len(unfinished),
         "unfinished": {id: round(share, 2) for share, id in unfinished[:MOST_LISTED]},
     }
@@ -55,7 +58,8 @@ async def search_knowledge(call: dict[str, Any]) -> object:
     catalog = await library.refresh(call, SEARCH_SECONDS)
     if not (wanted := _documents_in(catalog, args.get("collection", ""))):
         return {"passages": [], "note": "There are no documents to search. They are added in Knowledge."}
-    entries = await library.entries(SEARCH_PATIENCE)
+    await library.settle(SEARCH_PATIENCE)
+    entries = await asyncio.to_thread(library.store.entries)
     numbers = [entries[id].number for id in wanted if id in entries]
     by_words = await asyncio.to_thread(library.store.matching, args["query"], numbers, CANDIDATES)
     notes = []
