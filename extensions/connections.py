@@ -1,6 +1,5 @@
 """`ctx.net`: the server calls a service that the manifest declares, and adds the secret."""
 
-import base64
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -78,7 +77,7 @@ def _climbs(path: str) -> bool:
     )
 
 
-async def call(user_id: UUID, extension_id: str, name: str, request: ConnectionRequest) -> ConnectionReply:
+async def call(user_id: UUID, extension_id: str, name: str, request: ConnectionRequest) -> outbound.Reply:
     if stray := sorted(header for header in request.headers if header.lower() not in FREE_HEADERS):
         raise Invalid(
             _("headers: {names} can only be set in the connection's manifest.").format(names=", ".join(stray))
@@ -165,7 +164,7 @@ def _redirected(route: Route, url: URL, method: str, location: str) -> URL:
     return target.with_user(None)
 
 
-def _without_secrets(reply: outbound.Reply, secrets: list[str]) -> ConnectionReply:
+def _without_secrets(reply: outbound.Reply, secrets: list[str]) -> outbound.Reply:
     """Services often quote a key back, in an error or an account page."""
     headers = {
         name: jsonio.clean_text(value) for name, value in reply.headers.items() if name not in HIDDEN_HEADERS
@@ -174,4 +173,4 @@ def _without_secrets(reply: outbound.Reply, secrets: list[str]) -> ConnectionRep
     for spelling in spellings(secrets):
         headers = {name: value.replace(spelling, MASK) for name, value in headers.items()}
         body = body.replace(spelling.encode(), MASK.encode())
-    return ConnectionReply(status=reply.status, headers=headers, body_base64=base64.b64encode(body).decode())
+    return outbound.Reply(reply.status, headers, body)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Iterable
 from typing import Any
 
 from channels.consumer import AsyncConsumer
@@ -54,6 +55,13 @@ class Endpoint(Consumer):
             self.is_streaming = True
             await self._start(200, STREAM_HEADERS)
         await self.base_send({"type": "http.response.body", "body": frames, "more_body": True})
+
+    async def send_json_in_pieces(self, pieces: Iterable[bytes]) -> None:
+        """For a large reply, which is then never in memory whole."""
+        self.is_streaming = True
+        await self._start(200, [(b"content-type", b"application/json")])
+        for piece in pieces:
+            await self.base_send({"type": "http.response.body", "body": piece, "more_body": True})
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         self.scope, self.base_send = scope, send

@@ -1,5 +1,6 @@
 """HTTP to addresses that users and extensions choose. Only an origin that an admin entered may be private."""
 
+import io
 import ipaddress
 import socket
 import ssl
@@ -84,10 +85,11 @@ class Outbound:
             async with session.request(
                 method, url, headers=headers, data=body, allow_redirects=False, ssl=tls or True
             ) as response:
-                content = bytearray()
+                # Unlike a bytearray, it gives up its bytes without copying them.
+                content = io.BytesIO()
                 async for chunk in response.content.iter_any():
-                    content += chunk
-                    if len(content) > max_bytes:
+                    content.write(chunk)
+                    if content.tell() > max_bytes:
                         raise BadGateway(
                             _("{host} sent more than {limit} MiB.").format(
                                 host=url.host, limit=max_bytes >> 20
@@ -106,9 +108,8 @@ class Outbound:
             raise BadGateway(
                 _("The request to {host} failed ({kind}).").format(host=url.host, kind=type(error).__name__)
             ) from None
-        return Reply(
-            response.status, {name.lower(): value for name, value in response.headers.items()}, bytes(content)
-        )
+        received = {name.lower(): value for name, value in response.headers.items()}
+        return Reply(response.status, received, content.getvalue())
 
     async def close(self) -> None:
         for session in self._sessions.values():
