@@ -26,7 +26,7 @@ export function Markdown({ text, finished }: { text: string; finished: boolean }
   const stream = useMemo(() => new MarkdownStream(markers.value), [markers.value]);
   const blocks = useMemo(() => stream.update(text, finished), [stream, text, finished]);
   return (
-    <div class="markdown">
+    <div class={finished ? "markdown" : "markdown growing"}>
       <Finished.Provider value={finished}>{inRuns("div", blocks, draw)}</Finished.Provider>
     </div>
   );
@@ -111,7 +111,8 @@ function Table({ head, body }: { head: Branch; body?: Branch }) {
   useLayoutEffect(() => {
     const element = table.current;
     if (!element || !holdsColumns) return;
-    const widths = [...element.querySelectorAll("th")].map((cell) => `${cell.offsetWidth}px`);
+    // `offsetWidth` may round down, and the widest word would then break.
+    const widths = [...element.querySelectorAll("th")].map((cell) => `${cell.offsetWidth + 1}px`);
     element.style.setProperty("--columns", widths.join(" "));
     element.toggleAttribute("data-held", true);
     return () => {
