@@ -70,9 +70,10 @@ def test_a_client_that_stops_reading_is_dropped_before_its_backlog_fills_the_mem
 
 
 def test_the_reference_gives_each_routed_event_its_direction():
-    rows = re.findall(
-        r"^\| `(\S+)` \| (to server|to client|both) \|", (ROOT / "docs/api.md").read_text(), re.M
+    cells = re.findall(
+        r"^\| (`.+`) \| (to server|to client|both) \|", (ROOT / "docs/api.md").read_text(), re.M
     )
+    rows = [(event, way) for events, way in cells for event in re.findall(r"`(\S+)`", events)]
 
     assert all(direction_of(event) == way.replace(" ", "_") for event, way in rows)
     assert all(

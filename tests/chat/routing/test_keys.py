@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from chat.models import KeyState
 from chat.providers import resets
-from tests.chat.routing.support import applied, listed, send, v1
+from tests.chat.routing.support import applied, listed, row_of, send, v1
 from tests.support.client import ok, refusal, signed_in
 from tests.support.model import drops, fails, says
 from tests.support.server import eventually
@@ -160,14 +160,15 @@ def _tables():
     return [name for name in names if not name.startswith("extensions_") and name != "chat_searchterms"]
 
 
-def test_a_pool_from_the_terminal_needs_one_key_that_works(server, user, provider):
+def test_a_pool_from_the_terminal_needs_one_key_that_works(server, user, admin, provider):
     pool = provider(keys=2, models=["a-1", "a-2", "b"])
     arguments = ["--base-url", pool.url, "--key-env", "OLD", "--key-env", "NEW", "--allow", "a-*"]
     done = server.run("add_provider", f"{pool.name}-2", *arguments, OLD="sk-revoked", NEW=pool.keys[1])
     assert done.stdout.split() == [f"{pool.name}-2/a-1", f"{pool.name}-2/a-2"]
     eventually(lambda: f"{pool.name}-2/a-1" in listed(user))
-    ok(v1(user, f"{pool.name}-2/a-1"))
-    assert pool.used == [1]
+    answered = v1(user, f"{pool.name}-2/a-1")
+    ok(admin.delete(f"admin/providers/{row_of(f'{pool.name}-2/b').provider_id}"))
+    assert (answered.status_code, pool.used) == (200, [1])
 
 
 @pytest.mark.parametrize(

@@ -51,9 +51,7 @@ def test_results_of_each_kind_reach_the_model(added, user, model):
 def test_an_image_goes_to_the_model_where_its_wire_takes_one(admin, user, model):
     add_server(admin, STDIO)
     call(user, model, "draw")
-    assert (
-        "1 image(s), which the user can see and you cannot" in model.requests[-1]["messages"][-1]["content"]
-    )
+    assert model.requests[-1]["messages"][-1]["content"][-1]["image_url"]["url"].endswith(PNG)
 
     name = f"{model.provider['name']}-messages"
     form = {"name": name, "kind": "anthropic", "base_url": model.url, "api_key": model.key}

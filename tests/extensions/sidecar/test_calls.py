@@ -29,7 +29,8 @@ def test_a_call_carries_the_acting_users_own_settings_and_secrets(user, stranger
         {"key": "k-123456"},
     )
     assert (theirs["settings"], theirs["secrets"]) == ({"city": "Oslo"}, {"key": None})
-    assert (mine["extension"], mine["tool"], mine["server"]) == (extension_id, "act", user.url)
+    assert (mine["extension"], mine["tool"]) == (extension_id, "act")
+    assert ok(user.get(f"{mine['server']}/api/v1/me"))["id"] == user.id
 
 
 def test_a_tool_that_is_not_read_only_asks_first(user, model, puppet):
