@@ -47,10 +47,12 @@ class SharedCache(RedisCache):
         """Add to counters that last `seconds`. Return each one's total and time left, or none at all."""
 
         def run() -> dict[str, tuple[int, float]]:
-            batch = self._cache.get_client(write=True).pipeline()  # type: ignore[attr-defined]
+            batch = self._cache.get_client(write=True).pipeline()
             for name, amount in amounts.items():
                 key = self.make_key(name)
-                batch.set(key, 0, ex=seconds, nx=True).incrby(key, amount).pttl(key)
+                batch.set(key, 0, ex=seconds, nx=True)
+                batch.incrby(key, amount)
+                batch.pttl(key)
             replies = batch.execute()
             totals = zip(amounts, replies[1::3], replies[2::3], strict=True)
             return {name: (total, left / 1000) for name, total, left in totals}
