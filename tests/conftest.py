@@ -42,6 +42,16 @@ from switchboard.accounts.tokens import create_token  # noqa: E402
 hashed_password = cache(make_password)
 
 
+def pytest_collection_modifyitems(items):
+    if os.environ.get("TEST_POSTGRES_URL"):
+        # What starts no server has no database, and would only do the same again.
+        items[:] = [
+            item
+            for item in items
+            if {"running_server", "new_server", "tmp_path_factory"} & {*item.fixturenames}
+        ]
+
+
 def pytest_unconfigure():
     shutil.rmtree(shared_server.folder)
 

@@ -3,7 +3,10 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
+
+from switchboard.core.datadir import locked
 
 WITHOUT_SERVICES = Path(__file__).with_name("without_services.sh")
 
@@ -15,4 +18,6 @@ def apt_install(*packages):
         return False
     apt = [*sudo, "sh", WITHOUT_SERVICES, "/", "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     steps = (["update"], ["install", "--yes", "--no-install-recommends", *packages])
-    return all(subprocess.run([*apt, *step]).returncode == 0 for step in steps)
+    # apt refuses to run beside itself.
+    with locked(Path(tempfile.gettempdir(), "switchboard-tests-apt.lock")):
+        return all(subprocess.run([*apt, *step]).returncode == 0 for step in steps)
