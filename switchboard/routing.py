@@ -32,8 +32,8 @@ sidecar_socket = callbacks.SidecarSocket.as_asgi()
 any_method = [
     *gateway.urlpatterns,
     path("api/v1/stream", streams.EventStream.as_asgi()),
-    path("mcp", mcp_server.application),
-]  # type: ignore[arg-type]
+    path("mcp", mcp_server.application),  # type: ignore[arg-type]
+]
 posts = [endpoint.as_route() for endpoint in ENDPOINTS]
 
 

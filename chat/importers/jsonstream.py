@@ -9,11 +9,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
 import ijson
 import orjson
 from django.utils.translation import gettext as _
+from ijson.common import JSONError, ObjectBuilder
 
 from chat.importers.errors import Unreadable
 from switchboard.core.jsonio import JsonObject
@@ -148,7 +149,7 @@ def _parsed(source: bytes | bytearray, depth: int) -> JsonObject | Unparsed:
             if depth < ORJSON_MAX_DEPTH
             else _built(ijson.basic_parse(bytes(source), use_float=True))
         )
-    except (ValueError, ijson.JSONError) as error:
+    except (ValueError, JSONError) as error:
         cause = str(error).partition("\n")[0]
         return Unparsed(_title_in(source), _("It is not valid JSON: %(cause)s.") % {"cause": cause})
     return value
@@ -156,7 +157,7 @@ def _parsed(source: bytes | bytearray, depth: int) -> JsonObject | Unparsed:
 
 def _built(events: Iterator[tuple[str, object]]) -> JsonObject:
     # Not `ijson.items`, which keeps the whole path of each level, and so takes quadratic memory.
-    builder = ijson.ObjectBuilder()
+    builder: Any = ObjectBuilder()
     for event, value in events:
         builder.event(event, value)
     built: JsonObject = builder.value

@@ -3,7 +3,7 @@
 from copy import copy
 from uuid import UUID, uuid4
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -88,7 +88,7 @@ def withdraw(user_id: UUID, answer_id: UUID) -> tuple[Message, list[UUID]]:
     conversation, question = answer.conversation, question_of(answer)
     messages = conversation.messages
     # The lock keeps the answer ahead from ending, and so this one from starting, until the commit.
-    ahead = messages.filter(pk__in=[question.parent_id], status=Status.STREAMING).select_for_update()
+    ahead = messages.filter(Q(pk=question.parent_id), status=Status.STREAMING).select_for_update()
     if answer.status != Status.STREAMING or answer.parts or not ahead:
         raise Conflict(gettext("This message is no longer queued."))
     answer_ids = list(messages.filter(parent_id=question.pk).values_list("pk", flat=True))

@@ -67,7 +67,7 @@ def back_up(path: Path) -> Manifest:
 def state_after(loader: MigrationLoader, migrations: list[tuple[str, str]]) -> ProjectState:
     if unknown := [f"{app}.{name}" for app, name in migrations if (app, name) not in loader.graph.nodes]:
         raise Invalid(f"This data is from a later release, which has {unknown[0]}. Upgrade first.")
-    return loader.project_state(migrations)  # type: ignore[arg-type]
+    return loader.project_state(migrations)
 
 
 @contextmanager

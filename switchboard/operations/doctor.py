@@ -36,7 +36,8 @@ def foundations() -> Iterator[Check]:
 def stored() -> Iterator[Check]:
     """These need a database that works."""
     for provider in Provider.objects.filter(is_enabled=True).exclude(kind=kinds.LOOPBACK).order_by("name"):
-        for key in list(provider.keys.all()) or [None]:
+        keys: list[ProviderKey | None] = [*provider.keys.all()]
+        for key in keys or [None]:
             yield f"Provider {provider}" + (f", {key}" if key else ""), partial(_provider, provider, key)
     shared = Extension.objects.filter(owner=None, is_enabled=True).select_related("release").order_by("slug")
     for extension in shared:

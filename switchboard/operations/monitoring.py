@@ -54,7 +54,7 @@ def scrape(request: HttpRequest) -> HttpResponse:
     processes = [_description()]
     with suppress(OSError):
         processes += peers.others()
-    return HttpResponse(generate_latest(_Merged(processes)), CONTENT_TYPE_LATEST)  # type: ignore[arg-type]
+    return HttpResponse(generate_latest(_Merged(processes)), CONTENT_TYPE_LATEST)
 
 
 async def beat() -> None:

@@ -98,7 +98,7 @@ def test_deleting_an_account_leaves_only_figures(server, admin, user, stranger, 
     Call.objects.filter(user=user.id).update(arguments=json.dumps(word), result=word)
     (call,) = Call.objects.filter(user=user.id)
     stored = [path for path in server.data_dir.rglob("*") if path.is_file() and user.id in str(path)]
-    stored += [job.path for job in apps.get_model("chat.Import").objects.filter(user=user.id)]
+    stored += server.data_dir.rglob(f"{apps.get_model('chat.Import').objects.get(user=user.id).pk}*")
     assert len(stored) >= 3
     eventually(lambda: {"chat_message", "chat_searchentry", "tools_call"} <= tables_holding(word))
 
