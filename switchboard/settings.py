@@ -41,6 +41,7 @@ _given_keys = env.str("SWITCHBOARD_SECRET_KEY", "").replace(",", " ").split()
 if any(len(key) < 50 for key in _given_keys):
     raise ImproperlyConfigured("SWITCHBOARD_SECRET_KEY needs 50 characters. Try: openssl rand -base64 48")
 IS_SECRET_KEY_GIVEN = bool(_given_keys)
+IS_SECRET_KEY_NEW = not (DATA_DIR / "secret_key").exists()
 SECRET_KEY, *SECRET_KEY_FALLBACKS = _given_keys or secret_keys_in(DATA_DIR)
 # Each holds what `core.secrets.encrypt` made, by itself or within JSON.
 ENCRYPTED_COLUMNS = [
@@ -360,7 +361,10 @@ LOGGING = {
         "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
         "json": {"()": "switchboard.core.logs.JsonFormatter"},
     },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _log_format}},
+    "filters": {"links": {"()": "switchboard.core.logs.HideLinks"}},
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": _log_format, "filters": ["links"]}
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},

@@ -79,6 +79,9 @@ def reopen(user_id: UUID, answer_id: UUID, model: str) -> Message:
     answer.error, answer.finish_reason, answer.stop_requested = None, "", False
     answer.revision += 1
     answer.save(update_fields=[*answers.STATE, "stop_requested"])
+    # Or retention would take the chat for an idle one.
+    answer.conversation.updated_at = timezone.now()
+    answer.conversation.save(update_fields=["updated_at"])
     return answer
 
 

@@ -1,8 +1,21 @@
 import logging
+import re
 import traceback
 from datetime import UTC, datetime
 
 import orjson
+
+# Whoever has one of these links can make an account, set a password or read a chat.
+SECRET_LINK = re.compile(r"(/(?:invitation/|password/reset/[\w-]+/|s/|setup\?token=))[\w.-]{20,}")
+
+
+class HideLinks(logging.Filter):
+    """Django and daphne name the path of a request that failed."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith(("django.", "daphne.")):
+            record.msg, record.args = SECRET_LINK.sub(r"\1[secret]", record.getMessage()), ()
+        return True
 
 
 class JsonFormatter(logging.Formatter):

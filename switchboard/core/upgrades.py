@@ -17,13 +17,14 @@ def copy_before_migrating(plan: list[Any] | None = None, **_: Any) -> None:
         return
     folder = settings.DATA_DIR / "before-upgrades"
     folder.mkdir(exist_ok=True)
-    # An upgrade that fails is tried again and again, and must not push out the first copy.
     step, _ = plan[0]
-    if any(folder.glob(f"*-{step}.sqlite3")):
-        return
+    # Left by an attempt that failed or was undone. Replacing them keeps retries from pushing out the others.
+    outdated = set(folder.glob(f"*-{step}.sqlite3"))
     draft = folder / "unfinished"
     with closing(sqlite3.connect(draft)) as copy:
         connection.connection.backup(copy)
-    draft.replace(folder / f"{timezone.now():%Y%m%dT%H%M%S}-{step}.sqlite3")
+    newest = draft.replace(folder / f"{timezone.now():%Y%m%dT%H%M%S}-{step}.sqlite3")
+    for old in outdated - {newest}:
+        old.unlink()
     for old in sorted(folder.glob("*.sqlite3"))[:-COPIES_KEPT]:
         old.unlink()

@@ -19,7 +19,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from switchboard.core.errors import Conflict, Invalid
-from switchboard.operations import tables
+from switchboard.operations import stored_secrets, tables
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "secret_key"
@@ -36,7 +36,8 @@ class Manifest(BaseModel):
     files_gone: int
 
 
-def back_up(path: Path) -> Manifest:
+def back_up(path: Path) -> tuple[Manifest, list[str]]:
+    """Also returns what the backup lacks. It is written all the same, since the rest is worth having."""
     if path.exists():
         raise Conflict(f"{path} exists already. Choose another name.")
     with _whole_or_nothing(path) as archive, tables.snapshot():
@@ -46,7 +47,8 @@ def back_up(path: Path) -> Manifest:
         applied = sorted(loader.applied_migrations)
         apps = state_after(loader, applied).apps
         # Files first, so that few can be deleted meanwhile.
-        copied = [_copy_file(name, archive) for name in _file_names(apps)]
+        copied = {name: _copy_file(name, archive) for name in _file_names(apps)}
+        gone = {name for name, is_copied in copied.items() if not is_copied}
         rows = {}
         for table in tables.tables_in(apps):
             with archive.open(f"tables/{table._meta.label}.jsonl", "w", force_zip64=True) as target:
@@ -56,12 +58,27 @@ def back_up(path: Path) -> Manifest:
             made_at=timezone.now().isoformat(),
             migrations=applied,
             rows=rows,
-            files=sum(copied),
-            files_gone=len(copied) - sum(copied),
+            files=len(copied) - len(gone),
+            files_gone=len(gone),
         )
         archive.writestr(KEYS, "\n".join([settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]))
         archive.writestr(MANIFEST, orjson.dumps(manifest.model_dump(), option=orjson.OPT_INDENT_2))
-    return manifest
+    return manifest, list(_flaws(apps, gone))
+
+
+def _flaws(apps: Apps, gone: set[str]) -> Iterator[str]:
+    """A scheduled job easily has the server's DATABASE_URL, and not the rest of its settings."""
+    if unreadable := stored_secrets.count(apps)[1]:
+        yield (
+            f"Its secret key cannot read {unreadable:,} of the stored secrets. "
+            "Check SWITCHBOARD_SECRET_KEY and SWITCHBOARD_DATA_DIR."
+        )
+    # A file that its user deleted meanwhile has no row by now.
+    if gone and (missing := gone.intersection(_file_names(apps))):
+        yield (
+            f"The storage lacks {len(missing):,} of the files, such as {min(missing)}. "
+            "Check SWITCHBOARD_S3_URL and SWITCHBOARD_DATA_DIR."
+        )
 
 
 def state_after(loader: MigrationLoader, migrations: list[tuple[str, str]]) -> ProjectState:

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from django.apps import apps
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -19,6 +20,7 @@ from extensions.models import Extension
 from extensions.runtimes.sidecar.supervisor import try_out
 from switchboard.core import peers
 from switchboard.core.errors import Invalid
+from switchboard.operations import stored_secrets
 
 LOW_DISK_BYTES = 200 << 20
 
@@ -35,6 +37,7 @@ def foundations() -> Iterator[Check]:
 
 def stored() -> Iterator[Check]:
     """These need a database that works."""
+    yield "Secret key", _secret_key
     for provider in Provider.objects.filter(is_enabled=True).exclude(kind=kinds.LOOPBACK).order_by("name"):
         keys: list[ProviderKey | None] = [*provider.keys.all()]
         for key in keys or [None]:
@@ -83,6 +86,13 @@ def _file_storage() -> str:
     finally:
         default_storage.delete(name)
     return "S3" if settings.S3_URL else "in the data folder"
+
+
+def _secret_key() -> str:
+    readable, unreadable = stored_secrets.count(apps)
+    if unreadable:
+        raise Invalid(f"It cannot read {unreadable} of the {readable + unreadable} stored secrets.")
+    return f"reads all {readable} stored secrets"
 
 
 def _provider(provider: Provider, key: ProviderKey | None) -> str:

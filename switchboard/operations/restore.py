@@ -42,12 +42,18 @@ def restore(path: Path) -> Manifest:
                 _load_tables(archive, manifest)
                 _load_files(archive)
                 if not settings.IS_SECRET_KEY_GIVEN:
-                    datadir.write_secret_keys(settings.DATA_DIR, keys)
+                    _adopt(keys)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValidationError) as error:
         raise Invalid(f"{path} is damaged, or is no backup of Switchboard: {error}") from None
     call_command("migrate", verbosity=0, skip_checks=True)
     note_everything()
     return manifest
+
+
+def _adopt(keys: list[str]) -> None:
+    """A key that was in this folder stays behind the backup's, since another database may need it."""
+    earlier = [] if settings.IS_SECRET_KEY_NEW else [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    datadir.write_secret_keys(settings.DATA_DIR, list(dict.fromkeys([*keys, *earlier])))
 
 
 def _manifest_in(archive: zipfile.ZipFile) -> Manifest:

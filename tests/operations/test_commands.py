@@ -44,7 +44,10 @@ def test_a_backup_taken_under_load_restores_whole_or_not_at_all(furnished, new_s
             cut.writestr(name, b"".join(lines[:-1] if name == "tables/chat.Message.jsonl" else lines))
     restored = new_server(is_empty=True)
     assert "rows of chat.Message are missing" in restored.run("restore", damaged, check=False).stderr
+    own_key = (restored.data_dir / "secret_key").read_text()
     restored.run("restore", backup)
+    keys = (restored.data_dir / "secret_key").read_text().split()
+    assert keys == [(server.data_dir / "secret_key").read_text(), own_key]
     check_restored(Client(restored.start().url, user.token), before, MODEL)
 
 
@@ -69,6 +72,22 @@ def test_rotating_the_secret_key_keeps_every_secret(furnished, tmp_path):
     assert (len(old), len(new), old & new, old_key in new_key) == (4, 4, set(), False)
     server.start()
     assert user.ask(user.new_chat(), "Hello", MODEL)["content"] == "Hi"
+
+
+def test_with_settings_that_are_not_the_servers_no_command_claims_success(furnished, tmp_path):
+    server, user = furnished
+    ok(user.post("files", params={"name": "note.txt"}, content="A note"))
+    server.stop()
+    (server.data_dir / "files").rename(tmp_path / "elsewhere")
+    mistaken = {"check": False, "SWITCHBOARD_SECRET_KEY": f"{'new' * 20},{'old' * 20}"}
+
+    backup = server.run("backup", tmp_path / "backup.zip", **mistaken)
+
+    assert (backup.returncode, zipfile.is_zipfile(tmp_path / "backup.zip")) == (1, True)
+    assert "cannot read 2 of the stored secrets" in backup.stderr
+    assert "The storage lacks" in backup.stderr
+    assert "reads none of the stored secrets" in server.run("rotate_secret_key", **mistaken).stderr
+    assert "FAIL  Secret key" in server.run("doctor", **mistaken).stdout
 
 
 def test_the_doctor_names_what_is_wrong(furnished, vendor, tmp_path):

@@ -66,3 +66,20 @@ def test_released_data_opens_whole(new_server, tmp_path, dump, way):
         model.script(says("Still the same key"))
         assert user.ask(user.new_chat(), "Hello", "p/scripted")["content"] == "Still the same key"
         assert "Traceback" not in server.log
+
+
+def test_an_upgrade_that_was_undone_is_copied_afresh_the_next_time(new_server, tmp_path):
+    server = new_server(is_empty=True)
+    on_sqlite = {"SWITCHBOARD_DATA_DIR": str(tmp_path), "DATABASE_URL": ""}
+    server.run("migrate", "contenttypes", "0001", **on_sqlite)
+    server.run("migrate", "contenttypes", "0002", **on_sqlite)
+    (copy,) = (tmp_path / "before-upgrades").glob("*.sqlite3")
+    (database := tmp_path / "switchboard.sqlite3").write_bytes(copy.read_bytes())
+    with closing(sqlite3.connect(database)) as gone_back:
+        gone_back.execute("CREATE TABLE written_since (text)")
+
+    server.run("migrate", "contenttypes", "0002", **on_sqlite)
+
+    (copy,) = (tmp_path / "before-upgrades").glob("*.sqlite3")
+    with closing(sqlite3.connect(copy)) as before:
+        assert before.execute("SELECT count(*) FROM written_since").fetchone() == (0,)

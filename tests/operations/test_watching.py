@@ -12,7 +12,7 @@ from chat import retention
 from chat.models import Conversation, Retention, UsageRecord
 from switchboard.core.logs import JsonFormatter
 from tests.chat.test_restarts import user_of
-from tests.support.client import refusal
+from tests.support.client import ok, refusal
 from tests.support.loop import run
 from tests.support.model import fails, says
 from tests.support.server import eventually
@@ -64,17 +64,27 @@ def test_a_json_log_leaves_out_an_exceptions_words():
     assert (json.loads(line)["exception"], "Private" in line) == ("ValueError", False)
 
 
+def test_a_link_that_lets_someone_in_stays_out_of_the_log(server):
+    secret = "aLinksOwnSecret-" * 2
+    for path in ("/invitation/", "/password/reset/MTIz/", "/s/"):
+        assert httpx2.post(f"{server.url}{path}{secret}").status_code == 403
+        eventually(lambda path=path: f"{path}[secret]" in server.log)
+    assert secret not in server.log
+
+
 def test_only_what_has_outlived_its_period_goes(user):
     old, recent = user.new_chat(), user.new_chat()
+    answer = user.ask(recent, "Hello")
     then = timezone.now() - timedelta(days=20_000)
-    Conversation.objects.filter(pk=old).update(updated_at=then)
+    Conversation.objects.filter(pk__in=[old, recent]).update(updated_at=then)
+    ok(user.post(f"messages/{answer['id']}/continue", json={}))
     for created_at in (then, timezone.now()):
         UsageRecord.objects.create(user_id=user.id, model="any", created_at=created_at)
 
     def left():
         run(retention.sweep())
         chats = [user.get(f"conversations/{each}").is_success for each in (old, recent)]
-        return chats, UsageRecord.objects.filter(user=user.id).count()
+        return chats, UsageRecord.objects.filter(user=user.id, model="any").count()
 
     assert left() == ([True, True], 2)
     periods = Retention.objects.update_or_create(pk=1, defaults={"chat_days": 19_999, "usage_days": 19_999})[

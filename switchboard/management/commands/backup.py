@@ -19,12 +19,12 @@ class Command(commands.Command):
     def handle(self, *, file: Path, **_: Any) -> None:
         commands.connect()
         try:
-            made = back_up(file)
+            made, flaws = back_up(file)
         except OSError as error:
             raise CommandError(f"{file} cannot be written: {error.strerror}.") from None
         self.stdout.write(f"Wrote {sum(made.rows.values()):,} rows and {made.files:,} files to {file}.")
-        if made.files_gone:
-            self.stdout.write(
-                f"{made.files_gone:,} files were deleted meanwhile, or are missing from storage."
-            )
         self.stdout.write("It holds the secret key and every chat, so keep it as safe as the server.")
+        if flaws:
+            raise CommandError(f"This backup is not whole. {' '.join(flaws)}")
+        if made.files_gone:
+            self.stdout.write(f"{made.files_gone:,} files were deleted by their users meanwhile.")
