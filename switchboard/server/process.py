@@ -20,7 +20,7 @@ from chat.turn import live
 from extensions.runtimes.sidecar import home
 from switchboard import consumers
 from switchboard.asgi import application
-from switchboard.core import bus, lifetime, uploads
+from switchboard.core import bus, lifetime, outbound, uploads
 from switchboard.core.background import Duty, log_unless_outage, spawn
 from switchboard.server import bounds, duties, intake
 
@@ -76,7 +76,9 @@ class Server(server.Server):
         """Save the running answers while their sockets can still be told."""
         lifetime.begin_stopping()
         saved = defer.Deferred.fromFuture(spawn(duties.wind_down()))
-        return saved.addCallback(lambda _: self._cancel_applications())
+        saved.addCallback(lambda _: self._cancel_applications())
+        # Left open, aiohttp would log a traceback as the process exits.
+        return saved.addCallback(lambda _: defer.Deferred.fromFuture(spawn(outbound.client.close())))
 
     def _cancel_applications(self) -> defer.Deferred[Any]:
         # Not daphne's own method, which fails on a connection that has no request yet.

@@ -21,7 +21,9 @@ SOURCES = {
     "Tool calls in one round": "chat/turn/runner.py MAX_CALLS_PER_ROUND",
     "Rounds of tool calls in a turn": "chat/turn/runner.py MAX_ROUNDS",
     "Time to send a request": "switchboard/settings.py REQUEST_TIMEOUT",
-    "Connections that are idle, or unfinished and anonymous": f"{INTAKE} MAX_ANONYMOUS_BYTES_IN_ALL CONNECTION_BYTES",
+    "Connections that are idle, or unfinished and anonymous": (
+        f"{INTAKE} MAX_ANONYMOUS_BYTES_IN_ALL CONNECTION_BYTES"
+    ),
     "A user's large requests under way": f"{INTAKE} MAX_USERS_BODY_BYTES MAX_USERS_UPLOAD_BYTES",
     "A user's calls on connections": "extensions/api/connections.py QUEUES",
     "Pages and REST requests being worked on": "switchboard/asgi.py MAX_VIEWS_AT_ONCE",

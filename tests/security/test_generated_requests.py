@@ -122,6 +122,7 @@ def test_no_generated_request_is_a_server_error(new_server):
         for operation in operations:
             if operation.label not in LEFT_OUT:
                 generate(operation, send)
+    server.stop()
     model.close()
 
     assert not faults, "\n".join([*map(" ".join, faults.items()), server.log])
