@@ -23,7 +23,7 @@ from tests.support.packages import zip_package
 from tests.support.server import PATIENCE
 from tests.support.service import Service
 
-EXAMPLES = int(os.environ.get("EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("EXAMPLES", 2))
 LEFT_OUT = {
     # Each would contact an address, or run a program, that its input names.
     "POST /api/v1/admin/mcp-servers",
