@@ -1,8 +1,8 @@
 # `make run` and `make test` install what they need. Pass options as `make run ARGS="--port 9000"`.
 
 PYTHON ?= python3
-# Each worker has a server of its own.
-WORKERS ?= --numprocesses 2 --dist loadfile
+# Each worker has a server of its own. Three keep two cores busy, since tests also wait.
+WORKERS ?= --numprocesses 3 --dist loadfile
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(BIN)
 
@@ -28,7 +28,7 @@ test-core: setup-dev
 	cd .cache/core && $(BIN)/pytest --ignore tests/services --ignore tests/packaging -m "not bundled" $(WORKERS) $(ARGS)
 
 test-services: setup-dev
-	$(BIN)/pytest tests/services $(ARGS)
+	$(BIN)/pytest tests/services --numprocesses 2 --dist loadgroup $(ARGS)
 
 # mypy loads the settings, which would otherwise create the real data folder.
 check: export SWITCHBOARD_DATA_DIR := $(CURDIR)/.cache/check

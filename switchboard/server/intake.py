@@ -62,7 +62,7 @@ class BoundedChannel(http.HTTPChannel):
     _is_idle = True
 
     def connectionMade(self) -> None:
-        self.timeOut = settings.REQUEST_TIMEOUT
+        self.timeOut = settings.REQUEST_TIMEOUT  # type: ignore[assignment]
         super().connectionMade()
         bounds.watch(self.transport)
         _lobby.add(self, CONNECTION_BYTES)
