@@ -226,7 +226,7 @@ def test_messages_from_before_the_index_are_found_after_the_upgrade(new_server):
     user = Client(server.url, token)
     user.ask(user.new_chat(title="Old axolotl"), "axolotl")
     server.stop()
-    server.run("migrate", "chat", "0009")
+    server.run("migrate", "chat", "0002")
 
     assert len(marked(Client(server.start().url, token), "axolotl")) == 3
 

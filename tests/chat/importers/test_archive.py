@@ -57,6 +57,7 @@ NOT_CARRIED = {
     "for reading only": "chat.UsageRecord",
     "derived": "chat.FileUse extensions.McpListing",
     "secrets, and rights on this server": "accounts.ApiToken extensions.OAuthRecord chat.Share tools.Grant",
+    "ways to sign in here": "accounts.ProvidedRights mfa.Authenticator socialaccount.SocialAccount",
     "the server's own": "admin.LogEntry account.EmailAddress chat.Budget chat.Provider",
     "audits": "tools.Call extensions.Fault",
     "passing": "chat.Import tools.Offer",
