@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 # SQLite takes one writer at a time and pays a disk flush per commit, so queued writes share a commit.
 WRITERS, WRITES_PER_COMMIT = (1, 64) if connection.vendor == "sqlite" else (4, 1)
+# PostgreSQL ends one of the transactions that wait for each other, which can then simply run again.
+DEADLOCK, TRIES_IN_DEADLOCK = "40P01", 4
 
 
 @dataclass(slots=True)
@@ -121,8 +123,14 @@ def _commit(jobs: list[_Write]) -> None:
     results: list[Any] = []
 
     def run_all() -> None:
-        with transaction.atomic():
-            results[:] = [job.run() for job in jobs]
+        for tries_left in reversed(range(TRIES_IN_DEADLOCK)):
+            try:
+                with transaction.atomic():
+                    results[:] = [job.run() for job in jobs]
+                return
+            except OperationalError as error:
+                if not tries_left or getattr(error.__cause__, "sqlstate", None) != DEADLOCK:
+                    raise
 
     try:
         # With its results in, the commit has been sent, and may have been made.

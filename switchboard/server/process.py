@@ -1,6 +1,7 @@
 """One serving process, from its first connection to its last."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import resource
@@ -26,6 +27,9 @@ from switchboard.server import bounds, duties, intake
 
 DOWNLOAD_AHEAD_BYTES = 1 << 20
 OPEN_FILES = 65_536
+CHECKS_AT_ONCE = 25
+# From malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 class Server(server.Server):
@@ -53,6 +57,7 @@ class Server(server.Server):
         # daphne has no setting for its request class.
         http_protocol.WebRequest = intake.BoundedRequest  # type: ignore[misc]
         _allow_many_sockets()
+        _give_large_blocks_back()
         super().run()
 
     def create_application(self, protocol: Any, scope: Any) -> Any:
@@ -71,6 +76,19 @@ class Server(server.Server):
                 await asyncio.sleep(0.01)
         elif bounds.unsent_bytes(transport) > bounds.MAX_UNSENT_BYTES:
             bounds.drop(transport)
+
+    def timeout_checker(self) -> None:
+        spawn(self._keep_checking_timeouts())
+
+    async def _keep_checking_timeouts(self) -> None:
+        """daphne would ping thousands of sockets in one go, while every stream waited."""
+        while True:
+            for count, protocol in enumerate(list(self.connections), 1):
+                if protocol in self.connections:
+                    protocol.check_timeouts()
+                if count % CHECKS_AT_ONCE == 0:
+                    await asyncio.sleep(0.01)
+            await asyncio.sleep(2)
 
     def kill_all_applications(self) -> defer.Deferred[Any]:
         """Save the running answers while their sockets can still be told."""
@@ -149,3 +167,10 @@ def _allow_many_sockets() -> None:
     # macOS has a lower ceiling of its own.
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _give_large_blocks_back() -> None:
+    """glibc would keep freed blocks of up to 32 MiB in each thread's arena, and every view has a thread."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(M_TRIM_THRESHOLD, 4 << 20)

@@ -3,9 +3,11 @@
 import json
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -50,15 +52,18 @@ def write_root(path):
 
 
 @pytest.fixture(scope="module")
-def podman(tmp_path_factory):
+def podman(tmp_path_factory, request):
     """A wrapper for the real one, with the image imported."""
     folder = tmp_path_factory.mktemp("podman")
+    # podman takes no more than 50 characters for this one.
+    runroot = tempfile.mkdtemp()
+    request.addfinalizer(lambda: shutil.rmtree(runroot, ignore_errors=True))  # noqa: PT021
     find_program("slirp4netns", "slirp4netns")
     (folder / "containers.conf").write_text(CONTAINERS_CONF)
     command = [
         *("env", f"CONTAINERS_CONF={folder}/containers.conf", find_program("podman", "podman")),
         *("--runtime", find_program("runc", "runc", "usr/sbin"), "--storage-driver", "vfs"),
-        *("--root", folder / "root", "--runroot", folder / "run", "--tmpdir", folder / "tmp"),
+        *("--root", folder / "root", "--runroot", runroot, "--tmpdir", folder / "tmp"),
     ]
     wrapper = folder / "podman"
     wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
