@@ -1,6 +1,7 @@
 """A server with little memory to spare refuses what is past a limit, and outlasts clients that misbehave."""
 
 import json
+import os
 import re
 import resource
 import select
@@ -26,6 +27,9 @@ from tests.support.server import PATIENCE, Server, eventually
 MIB = 1 << 20
 # Threads' stacks count against the cap too, so the peak in use is checked as well.
 CAP_BYTES, GROWTH_BYTES = 1024 * MIB, 400 * MIB
+if os.environ.get("TEST_POSTGRES_URL"):
+    # Each connection of the pool keeps a buffer for the largest row that it has read.
+    GROWTH_BYTES += 200 * MIB
 TIMEOUT = 3
 UPGRADE = {
     "Upgrade": "websocket",
