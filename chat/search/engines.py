@@ -162,7 +162,7 @@ engine: Engine = Sqlite() if connection.vendor == "sqlite" else Postgresql()
 
 def install_triggers(**_: Any) -> None:
     """Not left to a migration, since SQLite drops a table's triggers whenever a later one rebuilds it."""
-    if SearchEntry._meta.db_table not in connection.introspection.table_names():
+    if "chat_searchterms" not in connection.introspection.table_names():
         return
     with connection.cursor() as cursor:
         for table, events in WATCHED.items():

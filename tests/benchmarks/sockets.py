@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import resource
 import statistics
 import time
@@ -87,6 +88,8 @@ def main():
         tokens += server.run(
             "create_token", *(f"idle-{n}" for n in range(count)), "--create-user"
         ).stdout.split()
+        # This process has as many sockets, and its own pauses would be counted as the server's.
+        gc.disable()
         asyncio.run(measure(server, tokens))
 
 
