@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -57,6 +58,7 @@ def test_edits_and_regenerations_are_versions_in_every_tab(tab, model):
     shows(tab, "B", "b again")
 
 
+@pytest.mark.bundled
 def test_an_answer_is_continued_edited_copied_and_forked(tab, model):
     gate = Gate()
     model.script(cut_off("```py\nx = "), [thinks("Hm."), says("1\n"), gate, says("```")])

@@ -3,12 +3,14 @@
 from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from chat.models import Provider
 from tests.support.commandcode import CommandCode
 
 
+@pytest.mark.bundled
 def test_an_admin_signs_in_and_reads_usage(new_tab, server, admin, model, request):
     request.addfinalizer(Provider.objects.filter(name="commandcode").delete)
     tab = new_tab(server.url, admin)

@@ -7,6 +7,7 @@ from jsonschema import Draft202012Validator
 
 from tests.support.client import Client, ok, signed_in
 from tests.support.model import Gate, calls, says, thinks
+from tests.support.packages import install_own
 from tests.support.server import free_port
 
 
@@ -23,6 +24,7 @@ def test_mounted_under_a_prefix(new_server, forwarded):
     assert "Path=/chat" in login.headers["set-cookie"]
     stylesheet = re.search(r'href="/chat(/static/[^"]+\.css)"', login.text)[1]
     assert "immutable" in httpx2.get(url + stylesheet).headers["cache-control"]
+    ok(install_own(user))
     assert ok(user.get("extensions"))["results"][0]["entry_url"].startswith("/chat/api/v1/extensions/")
     assert user.ask(user.new_chat(), "Hello")["status"] == "complete"
     assert user.socket(origin="http://chat.test").expect("user.presence")

@@ -190,6 +190,7 @@ def test_lines_may_be_cut_anywhere(texts, cuts):
     assert [line for piece in pieces for line in splitter.feed(piece)] + splitter.close() == lines
 
 
+@pytest.mark.bundled
 def test_usage_is_for_admins_and_a_providers_only_user(server, admin, user, stranger, vendor):
     def has_command(who):
         return '"commandcode"' in who.get("extensions").text
