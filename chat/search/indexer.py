@@ -159,8 +159,8 @@ async def keep_indexing() -> None:
             if not (latest := await db.read(_latest_change)):
                 continue
             is_rush, seen = latest - seen > RUSH_PER_BEAT, latest
-            beats_put_off = beats_put_off + 1 if is_rush else 0
-            if not 0 < beats_put_off <= MOST_BEATS_PUT_OFF:
+            beats_put_off = (beats_put_off + 1) % MOST_BEATS_PUT_OFF if is_rush else 0
+            if not beats_put_off:
                 await _index_for(seconds=BEAT_SECONDS * 3)
         except db.DatabaseDown:
             continue
