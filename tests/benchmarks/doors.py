@@ -54,8 +54,8 @@ async def socket(http, url, tokens, prefix):
         async for frame in connection:
             inbox.put_nowait(json.loads(frame.data))
 
-    async def ask(number, model):
-        answer = Answer()
+    async def ask(number, model, delays_s=None):
+        answer = Answer() if delays_s is None else Answer(delays_s=delays_s)
         data = {"content": "Hello", "model": prefix + model}
         await sockets[number].send_json({"event": "chat.message.send", "data": data})
         while not take(answer, **await inboxes[number].get()):

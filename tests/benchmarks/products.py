@@ -46,15 +46,15 @@ def process(command, health_url):
             child.kill()
 
 
-def upstream():
-    command = [sys.executable, HERE / "upstream.py", str(UPSTREAM_PORT)]
-    return process(command, f"http://127.0.0.1:{UPSTREAM_PORT}/v1/models")
+def upstream(port=UPSTREAM_PORT):
+    return process([sys.executable, HERE / "upstream.py", str(port)], f"http://127.0.0.1:{port}/v1/models")
 
 
 @contextmanager
 def switchboard(users):
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(folder, program=["taskset", "-c", "0", sys.executable, ROOT / "manage.py"])
+        program = ["taskset", "-c", "0", sys.executable, ROOT / "manage.py"]
+        server = Server(folder, program=program, has_test_defaults=False)
         started = time.monotonic()
         try:
             url = server.start().url

@@ -30,16 +30,27 @@ def free_port():
 
 
 class Server:
-    def __init__(self, folder, *, program=CHECKOUT, port=0, arguments=(), is_empty=False, **environment):
+    def __init__(
+        self,
+        folder,
+        *,
+        program=CHECKOUT,
+        port=0,
+        arguments=(),
+        is_empty=False,
+        has_test_defaults=True,
+        **environment,
+    ):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = self.folder / "data"
         self.program, self.port, self.arguments = list(program), port, arguments
         ours = ("PYTHONDONTWRITEBYTECODE", "SWITCHBOARD_", "DATABASE_URL", "REDIS_URL", "DJANGO_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-        # Without retries, a scripted failure is the end of its turn.
-        defaults = {"SWITCHBOARD_DATA_DIR": str(self.data_dir), "SWITCHBOARD_PROVIDER_RETRIES": "0"}
-        defaults["SWITCHBOARD_STOP_SECONDS"] = "0"
+        defaults = {"SWITCHBOARD_DATA_DIR": str(self.data_dir), "SWITCHBOARD_STOP_SECONDS": "0"}
+        if has_test_defaults:
+            # Without retries, a scripted failure is the end of its turn.
+            defaults["SWITCHBOARD_PROVIDER_RETRIES"] = "0"
         self.environment = inherited | defaults | environment
         self.process = None
         # Any other program is being tried for its own sake, and must migrate by itself.
@@ -76,7 +87,7 @@ class Server:
             self.process.send_signal(how)
             self.process.wait(PATIENCE)
 
-    def run(self, *arguments, check=True, **environment):
+    def run(self, *arguments, check=True, timeout=120, **environment):
         """Run a management command on this server's data."""
         done = subprocess.run(
             [*self.program, *map(str, arguments)],
@@ -84,7 +95,7 @@ class Server:
             cwd=self.folder,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=timeout,
         )
         assert not check or done.returncode == 0, done.stderr
         return done
