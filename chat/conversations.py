@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from chat.models import Conversation, Message, Role, Status
 from switchboard.core.errors import Conflict, Invalid, NotFound
 from tools import ledger
-from tools.protocol import OPEN_STATUSES
+from tools.protocol import CallStatus
 
 # Each step is one lookup by primary key, so a page costs the same however long the chat is.
 _BRANCH = """
@@ -96,6 +96,6 @@ def delete_conversation(user_id: UUID, conversation_id: UUID) -> None:
 def erase(conversation: Conversation) -> None:
     """A turn that is running there finds its lease gone at the next beat, and stops."""
     unfinished = conversation.messages.filter(status__in=[Status.STREAMING, Status.AWAITING_APPROVAL])
-    ledger.abandon([call.id for answer in unfinished for call in answer.calls(*OPEN_STATUSES)])
+    ledger.abandon([call.id for answer in unfinished for call in answer.calls(*CallStatus)])
     ledger.forget_grants(conversation.user_id, conversation.pk)
     conversation.delete()

@@ -13,6 +13,7 @@ from chat.models import Conversation, Retention, Tally, UsageRecord
 from extensions.models import Fault
 from switchboard.core import db
 from switchboard.core.background import spawn
+from tools import ledger
 from tools.models import Call
 from tools.protocol import CallStatus
 
@@ -36,6 +37,8 @@ async def sweep() -> None:
         idle = Conversation.objects.filter(updated_at__lt=_ago(periods.chat_days))
         while ids := await db.read(_some_of, idle):
             await db.write(idle.filter(pk__in=ids).update, deleted_at=timezone.now())
+    while ids := await db.read(_some_of, ledger.stranded()):
+        await db.write(ledger.abandon, ids)
     for expired in _expired(periods):
         while ids := await db.read(_some_of, expired):
             await db.write(expired.filter(pk__in=ids).delete)

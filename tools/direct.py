@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from uuid import UUID
 
 from switchboard.core import db, jsonio
+from switchboard.core.background import spawn
 from tools import ledger, router, rules, schemas
 from tools.models import Call, Outcome
 from tools.protocol import CallStatus, Decision, Invocation, Output, Tool, ToolError
@@ -40,7 +41,7 @@ async def call_tool(
             )
         return await _run(tool, invocation)
     except BaseException:
-        db.write(ledger.abandon, [invocation.id])
+        spawn(db.write_surely(ledger.abandon, [invocation.id]))
         raise
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -13,6 +13,8 @@ from tools.models import Call, Grant, Outcome
 from tools.protocol import CallStatus, Decision, Tool
 
 DENIED = "The user denied this call, so it did not run."
+# No tool may run longer, so an older row was left by a crash.
+LONGEST_RUN = timedelta(hours=1)
 
 Grants = dict[tuple[str, str], Decision]
 
@@ -40,13 +42,13 @@ def new_call(call_id: str, user_id: UUID, tool: Tool) -> Call:
 
 
 def record(calls: Collection[Call]) -> None:
-    Call.objects.bulk_create(calls)
+    """Harmless to repeat, for a caller that cannot tell whether its last attempt was committed."""
+    Call.objects.bulk_create(calls, ignore_conflicts=True)
 
 
 def has_approved_call_running(user_id: UUID, release: str) -> bool:
     running = Call.objects.filter(user=user_id, release=release, status=CallStatus.RUNNING)
-    # No tool may run longer, so an older row was left by a crash.
-    recent = running.filter(started_at__gt=timezone.now() - timedelta(hours=1))
+    recent = running.filter(started_at__gt=timezone.now() - LONGEST_RUN)
     return recent.exclude(decision="").exists()
 
 
@@ -78,6 +80,18 @@ def start(call_id: str, release: str) -> bool:
 def finish(call_id: str, outcome: Outcome, duration_ms: int | None, result: str) -> None:
     unfinished = Call.objects.filter(pk=call_id).exclude(status=CallStatus.DONE)
     unfinished.update(status=CallStatus.DONE, outcome=outcome, duration_ms=duration_ms, result=result)
+
+
+def unfinished(message_id: UUID, call_ids: Collection[str]) -> dict[str, str]:
+    """The status of each call that is not done."""
+    calls = Call.objects.filter(pk__in=call_ids, message_id=message_id).exclude(status=CallStatus.DONE)
+    return {str(pk): status for pk, status in calls.values_list("pk", "status")}
+
+
+def stranded() -> QuerySet[Call]:
+    """Calls that no turn will close, since none made them, and whose caller has gone with its process."""
+    long_ago = timezone.now() - 2 * LONGEST_RUN
+    return Call.objects.filter(message_id=None, created_at__lt=long_ago).exclude(status=CallStatus.DONE)
 
 
 def abandon(call_ids: Collection[str]) -> set[str]:

@@ -12,8 +12,8 @@ from chat.conversations import answer_for
 from chat.models import Message, Status
 from chat.turn.errors import Interrupted, LeaseLost
 from switchboard.core.errors import Conflict, SwitchboardError
-from tools import ledger
-from tools.models import Call
+from tools import ledger, rules
+from tools.models import Call, Outcome
 from tools.protocol import OPEN_STATUSES, CallStatus, Decision
 
 LEASE = timedelta(seconds=10)
@@ -149,7 +149,21 @@ def _leave_streaming(answer: Message, status: Status, error: SwitchboardError | 
     """However a turn ends, each of its calls gets a result."""
     answer.status, answer.error = status, error.body() if error else None
     answer.lease = answer.lease_expires_at = None
-    if status != Status.AWAITING_APPROVAL and (unfinished := answer.calls(*OPEN_STATUSES)):
+    if status == Status.AWAITING_APPROVAL:
+        return
+    _record_results(answer)
+    if unfinished := answer.calls(*OPEN_STATUSES):
         started = ledger.abandon([call.id for call in unfinished])
         for call in unfinished:
             call.settle(OUTCOME_UNKNOWN if call.id in started else NOT_RUN, is_error=True)
+
+
+def _record_results(answer: Message) -> None:
+    """A result can reach the answer but not the ledger, if a stop, an outage or a crash came between."""
+    if not (settled := {call.id: call for call in answer.calls(CallStatus.DONE)}):
+        return
+    for call_id, status in ledger.unfinished(answer.pk, settled).items():
+        call = settled[call_id]
+        ran = Outcome.ERROR if call.is_error else Outcome.OK
+        outcome = ran if status == CallStatus.RUNNING else Outcome.NOT_RUN
+        ledger.finish(call_id, outcome, call.duration_ms, rules.read().for_audit(call.result or ""))

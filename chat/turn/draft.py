@@ -97,7 +97,7 @@ class Draft:
 
     async def save(self, also: Callable[[], T]) -> T:
         """Store the answer and do `also` in one transaction, then announce the calls that have moved on."""
-        snapshot, new_calls, self._new_calls = self.snapshot(), self._new_calls, []
+        snapshot, new_calls = self.snapshot(), self._new_calls
 
         def store() -> T:
             answers.save_progress(snapshot, new_calls)
@@ -106,6 +106,8 @@ class Draft:
         # Calls that run together save together, and PostgreSQL's writers would not keep their order.
         async with self._saving:
             result = await db.write(store)
+        # Kept until now, so that `release` records them if this write fails.
+        self._new_calls = []
         for index, part in enumerate(snapshot.parts):
             if isinstance(part, ToolCall) and self._announced.get(part.id) != part.status:
                 self._announced[part.id] = part.status

@@ -1,13 +1,18 @@
 import signal
 import time
+import uuid
+from datetime import timedelta
 
 from django.utils import timezone
 
+from chat import retention
 from chat.models import Message
 from tests.support.client import Client, ok
+from tests.support.loop import run
 from tests.support.model import Gate, calls, says
 from tests.support.packages import write_package
 from tests.support.server import eventually
+from tools.models import Call
 
 
 def user_of(server, model):
@@ -81,6 +86,33 @@ def test_an_approval_survives_a_crash_and_a_running_call_reads_outcome_unknown(n
     socket.answer(socket.expect("tool.call.*"), result="done")
     assert socket.ending(waiting)["content"] == "Drained"
     assert len(socket.all_seen("tool.call.*")) == 1
+
+
+def test_a_result_that_missed_the_audit_is_recorded_when_its_turn_ends(user, model, extension):
+    model.script(calls("add"), [says("Added"), Gate()])
+    socket = user.socket()
+    socket.offer(extension(tools=[{"name": "add"}]), "add")
+    answer = socket.ask("Add", model.id)
+    socket.answer(call := socket.expect("tool.call.*"), result="3")
+    socket.expect("chat.message.delta")
+    row = Call.objects.filter(pk=call["callId"])
+
+    # As if the database had been out of reach for that one write.
+    row.update(status="running", outcome="")
+    stopped = ok(user.post(f"messages/{answer['id']}/stop"))
+
+    assert stopped["parts"][0]["result"] == "3"
+    assert row.values_list("status", "outcome").get() == ("done", "ok")
+
+
+def test_a_direct_call_that_a_crash_left_running_is_closed(user):
+    fields = {"user_id": user.id, "caller": "mcp", "status": "running"}
+    left, live = (Call.objects.create(id=uuid.uuid4(), **fields) for _ in range(2))
+    Call.objects.filter(pk=left.pk).update(created_at=timezone.now() - timedelta(hours=3))
+
+    run(retention.sweep())
+
+    assert [Call.objects.get(pk=call.pk).outcome for call in (left, live)] == ["unknown", ""]
 
 
 def test_a_lapsed_lease_is_interrupted_and_its_old_owner_writes_no_more(user, model):
