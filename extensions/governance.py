@@ -19,7 +19,7 @@ from extensions.package import Package, read_path
 from extensions.runtimes.sidecar.entry import Command
 from extensions.settings import Settings
 from switchboard.core import config, language
-from switchboard.core.errors import Conflict, Invalid
+from switchboard.core.errors import Conflict, Invalid, NotFound
 
 BUNDLED = Path(__file__).with_name("bundled")
 COMMAND_LINE = "(command line)"
@@ -38,7 +38,9 @@ def _record(extension: Extension | str, actor: str, action: str, detail: object 
 
 
 def _locked(extension: Extension) -> Extension:
-    return Extension.objects.select_for_update().get(pk=extension.pk)
+    if found := Extension.objects.select_for_update().filter(pk=extension.pk).first():
+        return found
+    raise NotFound("extension")
 
 
 @transaction.atomic
@@ -153,8 +155,9 @@ def uninstall(extension: Extension, actor: str) -> None:
     """Its releases, and every user's settings and stored data, go with it."""
     if not can_uninstall(extension):
         raise Conflict(_("A bundled extension would come back at the next start. Disable it instead."))
-    _record(extension, actor, "uninstalled")
     extension.delete()
+    # Last, as in every action: two that took their locks in different orders would deadlock.
+    _record(extension, actor, "uninstalled")
 
 
 @transaction.atomic

@@ -131,6 +131,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "switchboard.core.races.DeletedRowMiddleware",
 ]
 # Framing is refused by the CSP's frame-ancestors. HSTS for subdomains, or for good, is not ours to set.
 SILENCED_SYSTEM_CHECKS = ["security.W002", "security.W005", "security.W021"]

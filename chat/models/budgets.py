@@ -1,14 +1,11 @@
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
-from django.db.models.signals import pre_delete
-from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from switchboard.accounts.models import ApiToken
@@ -100,12 +97,6 @@ class Hold(models.Model):
 
     def __str__(self) -> str:
         return f"{self.amount} until {self.expires_at}"
-
-
-@receiver(pre_delete, sender=Budget)
-def _lock_tallies_first(instance: Budget, **_: Any) -> None:
-    """As settling does. Django would delete their holds first, and the two would deadlock."""
-    list(Tally.objects.filter(budget=instance).select_for_update())
 
 
 config.watch(Budget)

@@ -6,6 +6,8 @@ class CoreConfig(AppConfig):
     name = "switchboard.core"
 
     def ready(self) -> None:
+        from switchboard.core.deletion import lock_before_every_delete
         from switchboard.core.upgrades import copy_before_migrating
 
+        lock_before_every_delete()
         pre_migrate.connect(copy_before_migrating, sender=self)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from django.utils import translation
 
 from switchboard.core import language
-from switchboard.core.errors import Unavailable
+from switchboard.core.errors import Gone, Unavailable
 
 T = TypeVar("T")
 Duty = Callable[[], Awaitable[None]]
@@ -33,9 +33,9 @@ def spawn(work: Coroutine[Any, Any, T], *, keeps_language: bool = False) -> asyn
     return task
 
 
-def log_unless_outage(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """For what nobody awaited. An outage has been logged once already, where it was met."""
-    if not isinstance(context.get("exception"), Unavailable):
+def log_if_unexpected(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """For what nobody awaited. An outage is logged where it is met, and what is gone needs no write."""
+    if not isinstance(context.get("exception"), Unavailable | Gone):
         loop.default_exception_handler(context)
 
 

@@ -10,11 +10,11 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, TypeVar, cast
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection
 from django.utils.translation import gettext_noop
 
-from switchboard.core import language
-from switchboard.core.errors import Unavailable
+from switchboard.core import language, races
+from switchboard.core.errors import Gone, Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +23,6 @@ T = TypeVar("T")
 
 # SQLite takes one writer at a time and pays a disk flush per commit, so queued writes share a commit.
 WRITERS, WRITES_PER_COMMIT = (1, 64) if connection.vendor == "sqlite" else (4, 1)
-# PostgreSQL ends one of the transactions that wait for each other, which can then simply run again.
-DEADLOCK, TRIES_IN_DEADLOCK = "40P01", 4
 
 
 @dataclass(slots=True)
@@ -84,7 +82,7 @@ def has_lost_connection(error: Exception) -> bool:
     if not isinstance(error, InterfaceError | OperationalError) or connection.vendor == "sqlite":
         return False
     # PostgreSQL gives a code for whatever it refuses. These say that it is going, or has not yet come.
-    if not (getattr(error.__cause__, "sqlstate", None) or "08").startswith(("08", "57P")):
+    if not (races.sqlstate_of(error) or "08").startswith(("08", "57P")):
         return False
     connection.close()
     # The pool would find its other connections dead one by one, with a longer pause after each.
@@ -123,21 +121,14 @@ def _commit(jobs: list[_Write]) -> None:
     results: list[Any] = []
 
     def run_all() -> None:
-        for tries_left in reversed(range(TRIES_IN_DEADLOCK)):
-            try:
-                with transaction.atomic():
-                    results[:] = [job.run() for job in jobs]
-                return
-            except OperationalError as error:
-                if not tries_left or getattr(error.__cause__, "sqlstate", None) != DEADLOCK:
-                    raise
+        results[:] = [job.run() for job in jobs]
 
     try:
         # With its results in, the commit has been sent, and may have been made.
-        _reconnecting(run_all, lambda: not results)
+        _reconnecting(lambda: races.atomically(run_all), lambda: not results)
     except Exception as error:  # noqa: BLE001 (raised again in whoever waits)
         if len(jobs) == 1:
-            jobs[0].outcome.set_exception(error)
+            jobs[0].outcome.set_exception(Gone() if races.has_met_deleted_row(error) else error)
             return
         # Savepoints would not do: foreign keys are checked only at the commit.
         for job in jobs:

@@ -55,6 +55,12 @@ class NotFound(SwitchboardError):
         super().__init__(gettext(f"There is no such {what}."))
 
 
+class Gone(SwitchboardError):
+    code = "not_found"
+    status = 404
+    message = gettext_noop("Something that this needs has just been deleted.")
+
+
 class MethodNotAllowed(SwitchboardError):
     code = "method_not_allowed"
     status = 405

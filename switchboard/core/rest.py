@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from rest_framework import exceptions, pagination, parsers
 from rest_framework.response import Response
 
-from switchboard.core import db, jsonio
-from switchboard.core.errors import Invalid, NotAuthenticated, SwitchboardError
+from switchboard.core import db, jsonio, races
+from switchboard.core.errors import Gone, Invalid, NotAuthenticated, SwitchboardError
 
 PAGE_SIZE, MAX_PAGE_SIZE = 50, 500
 
@@ -57,6 +57,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         error = NotAuthenticated()
     elif db.has_lost_connection(error):
         error = db.DatabaseDown()
+    elif races.has_met_deleted_row(error):
+        error = Gone()
     if isinstance(error, SwitchboardError):
         return Response({"error": error.body()}, error.status, headers=error.http_headers())
     if response := exception_handler(error, context):

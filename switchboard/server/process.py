@@ -22,7 +22,7 @@ from extensions.runtimes.sidecar import home
 from switchboard import consumers
 from switchboard.asgi import application
 from switchboard.core import bus, lifetime, outbound, uploads
-from switchboard.core.background import Duty, log_unless_outage, spawn
+from switchboard.core.background import Duty, log_if_unexpected, spawn
 from switchboard.server import bounds, duties, intake
 
 DOWNLOAD_AHEAD_BYTES = 1 << 20
@@ -125,7 +125,7 @@ class Server(server.Server):
         asyncio.get_event_loop().call_soon(spawn, self._open())
 
     async def _open(self) -> None:
-        asyncio.get_running_loop().set_exception_handler(log_unless_outage)
+        asyncio.get_running_loop().set_exception_handler(log_if_unexpected)
         await bus.connect()
         duties.start([self._beat, *self._other_duties])
         reactor: Any = server.reactor  # type: ignore[attr-defined]
