@@ -5,12 +5,12 @@ import uuid
 
 import pytest
 from channels.layers import get_channel_layer
-from django.db import IntegrityError
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chat.models import Conversation
 from switchboard.core import bus, db, jsonio, secrets
+from switchboard.core.errors import Gone
 from tests.support.loop import run
 
 texts = st.text(st.characters(exclude_categories=()) | st.sampled_from("\0\ud83d\ude00"))
@@ -67,7 +67,7 @@ def test_a_failing_write_does_not_take_its_neighbours_down(user):
     assert [type(each) for each in run(queue_together())] == [
         type(None),
         LookupError,
-        IntegrityError,
+        Gone,
         type(None),
     ]
     assert sorted(Conversation.objects.filter(user=user.id).values_list("title", flat=True)) == [
