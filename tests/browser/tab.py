@@ -88,8 +88,8 @@ class Tab:
         self.field("Password").fill(password)
         self.button("Sign in").click()
 
-    def create_admin(self, password="a long enough secret"):
-        self.field("Username").fill("ada")
+    def create_admin(self, password="a long enough secret", username="ada"):
+        self.field("Username").fill(username)
         self.field("Password").fill(password)
         self.field("Password confirmation").fill(password)
         self.button("Create account").click()
