@@ -1,15 +1,12 @@
 """One serving process, from its first connection to its last."""
 
 import asyncio
-import ctypes
 import gc
 import os
-import resource
 import signal
 import socket
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from daphne import http_protocol, server
@@ -19,17 +16,14 @@ from twisted.internet import defer
 
 from chat.turn import live
 from extensions.runtimes.sidecar import home
-from switchboard import consumers
+from switchboard import consumers, interpreter
 from switchboard.asgi import application
 from switchboard.core import bus, lifetime, outbound, uploads
 from switchboard.core.background import Duty, log_if_unexpected, spawn
 from switchboard.server import bounds, duties, intake
 
 DOWNLOAD_AHEAD_BYTES = 1 << 20
-OPEN_FILES = 65_536
 CHECKS_AT_ONCE = 25
-# From malloc.h.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 class Server(server.Server):
@@ -56,8 +50,7 @@ class Server(server.Server):
     def run(self) -> None:
         # daphne has no setting for its request class.
         http_protocol.WebRequest = intake.BoundedRequest  # type: ignore[misc]
-        _allow_many_sockets()
-        _give_large_blocks_back()
+        interpreter.prepare_to_serve()
         super().run()
 
     def create_application(self, protocol: Any, scope: Any) -> Any:
@@ -158,19 +151,3 @@ class Server(server.Server):
                 break
             await asyncio.sleep(0.1)
         self.stop()
-
-
-def _allow_many_sockets() -> None:
-    """The usual soft limit is 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
-    # macOS has a lower ceiling of its own.
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-
-
-def _give_large_blocks_back() -> None:
-    """glibc would keep freed blocks of up to 32 MiB in each thread's arena, and every view has a thread."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, 1 << 20)
-        mallopt(M_TRIM_THRESHOLD, 4 << 20)
