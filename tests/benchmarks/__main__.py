@@ -1,87 +1,60 @@
-"""Runs the scenarios through each interface, beside the peers, and prints medians and ratios.
+"""Runs Switchboard, Open WebUI and LiteLLM side by side, and prints each target with its ratio.
 
-    python -m tests.benchmarks [--peers open-webui litellm] [--doors web rest v1] [--runs 3] [SCENARIO ...]
+    python -m tests.benchmarks [--alone] [--runs 3] [PART ...]
 
 Needs Linux and two cores: servers get core 0, and the model and the load get core 1.
 """
 
 import argparse
-import asyncio
-import inspect
-import json
 import os
 import statistics
 import sys
 from collections import defaultdict
 
-import aiohttp
+from tests.benchmarks import moving_in, page, products, serving
+from tests.benchmarks.targets import TARGETS, Target
 
-from tests.benchmarks.load import SCENARIOS, measure
-from tests.benchmarks.products import PRODUCTS, upstream
-
-FIGURES = [
-    ("short-turns", "turns_per_s"),
-    ("first-token", "first_ms_p50"),
-    ("long-answer", "cpu_us_per_chunk"),
-    ("streams-50", "delay_ms_p99"),
-    ("streams-200", "cpu_us_per_chunk"),
-    ("streams-200", "first_ms_p50"),
-    ("streams-200", "delay_ms_p99"),
-    ("streams-200", "rss_mb"),
-]
+# Each yields a row's name, a product's name and a figure, once for each run.
+PARTS = {"serving": serving.figures, "page": page.figures, "moving-in": moving_in.figures}
 
 
-async def run_door(running, door, scenarios):
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=2)) as http:
-        ask = running.doors[door](http)
-        ask = await ask if inspect.isawaitable(ask) else ask
-        return [await measure(name, running.pid, ask) for name in scenarios]
-
-
-def collect(products, doors, scenarios, runs):
-    """Every figure of every run, by row and then by product. Products take turns, to share the noise."""
+def collect(parts, names, runs):
     rows = defaultdict(lambda: defaultdict(list))
-    for product in products * runs:
-        with PRODUCTS[product](max(SCENARIOS[name].users for name in scenarios)) as running:
-            rows["", "start", "seconds"][product].append(round(running.first_start_s, 1))
-            for door in (door for door in doors if door in running.doors):
-                results = asyncio.run(run_door(running, door, scenarios))
-                for result in results:
-                    print(json.dumps({"product": product, "door": door, **result}), file=sys.stderr)
-                    for scenario, figure in FIGURES:
-                        if scenario == result["scenario"] and result[figure] is not None:
-                            rows[door, scenario, figure][product].append(result[figure])
-                rows[door, "all", "failed"][product].append(sum(result["failed"] for result in results))
+    with products.upstream():
+        for part in parts:
+            for row, product, figure in PARTS[part](names, runs):
+                print(f"{row}: {product}: {figure:,.1f}", file=sys.stderr)
+                rows[row][product].append(figure)
     return rows
 
 
-def print_table(rows, products):
-    print(f"| Door | Scenario | Figure | {' | '.join(products)} | Ours / better peer |")
-    print("|---" * (len(products) + 4) + "|")
+def shown(figure):
+    return "" if figure is None else f"{figure:,.{int(0 < figure < 100)}f}".removesuffix(".0")
+
+
+def print_table(rows, names):
+    print(f"| | {' | '.join(names)} | Ratio | Target | |\n{'|---' * (len(names) + 4)}|")
     for row, runs in rows.items():
-        summary = max if row[2] == "failed" else statistics.median
-        figures = {product: round(summary(values), 1) for product, values in runs.items()}
-        peers = [figure for product, figure in figures.items() if product != "switchboard"]
-        better = (max if row[2] == "turns_per_s" else min)(peers, default=0)
-        ratio = f"{figures['switchboard'] / better:.3g}" if better and "switchboard" in figures else ""
-        print(f"| {' | '.join([*row, *(str(figures.get(product, '')) for product in products), ratio])} |")
+        target = TARGETS.get(row, Target())
+        # A limit must hold in every run.
+        summary = statistics.median if target.limit is None else max
+        figures = {product: summary(values) for product, values in runs.items()}
+        cells = [shown(figures.get(name)) for name in names]
+        print(f"| {' | '.join([row, *cells, *target.verdict(figures)])} |")
 
 
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--peers", nargs="*", default=[], choices=["open-webui", "litellm"])
-    parser.add_argument("--doors", nargs="+", default=["web", "rest", "v1"], choices=["web", "rest", "v1"])
+    parser.add_argument("--alone", action="store_true", help="without the peers")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     options = parser.parse_args()
-    os.sched_setaffinity(0, {1})
-    products = ["switchboard", *options.peers]
-    with upstream():
-        print_table(
-            collect(products, options.doors, options.scenarios or list(SCENARIOS), options.runs), products
-        )
+    # Or a peer would compile its source at every start.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    names = [products.OURS] if options.alone else list(products.PRODUCTS)
+    print_table(collect(options.parts or PARTS, names, options.runs), names)
 
 
 main()

@@ -30,8 +30,6 @@ class Scenario:
 SCENARIOS = {
     "first-token": Scenario("text-1-0", users=1, turns_each=60),
     "short-turns": Scenario("text-20-0", users=16, turns_each=12),
-    "long-answer": Scenario("text-2000-0", users=1, turns_each=5),
-    "streams-50": Scenario("text-200-20", users=50, turns_each=1, ramp_s=1),
     "streams-200": Scenario("text-200-20", users=200, turns_each=1, ramp_s=2),
 }
 

@@ -2,14 +2,19 @@
 
 import asyncio
 import json
+import time
 import uuid
+from contextlib import contextmanager
 
 import aiohttp
+import httpx2
 
 from tests.benchmarks.load import Answer
 
 URL = "http://127.0.0.1:18110"
 PASSWORD = "bench-password"
+ADMIN = {"email": "a@example.com", "password": PASSWORD}
+QUICK_MODEL = "text-20-0"
 
 
 class User:
@@ -64,9 +69,7 @@ async def post(http: aiohttp.ClientSession, path: str, body: dict, token: str = 
 
 
 async def admin_token(http: aiohttp.ClientSession) -> str:
-    return (await post(http, "/api/v1/auths/signin", {"email": "a@example.com", "password": PASSWORD}))[
-        "token"
-    ]
+    return (await post(http, "/api/v1/auths/signin", ADMIN))["token"]
 
 
 async def web_chat(http: aiohttp.ClientSession, count: int):
@@ -81,3 +84,30 @@ async def web_chat(http: aiohttp.ClientSession, count: int):
         users.append(User(http, (await post(http, "/api/v1/auths/add", account, admin))["token"]))
         await users[-1].connect()
     return lambda number, model: users[number].ask(model)
+
+
+@contextmanager
+def admin_client():
+    with httpx2.Client(base_url=f"{URL}/api/v1", timeout=1800, trust_env=False) as api:
+        api.token = api.post("/auths/signin", json=ADMIN).raise_for_status().json()["token"]
+        api.headers["Authorization"] = f"Bearer {api.token}"
+        yield api
+
+
+def chat_of(title, roles_and_texts):
+    """As it stores and exports one."""
+    messages, parent = {}, None
+    fixed = {"timestamp": int(time.time()), "model": QUICK_MODEL, "models": [QUICK_MODEL], "done": True}
+    for role, text in roles_and_texts:
+        message = {
+            "id": str(uuid.uuid4()),
+            "parentId": parent,
+            "childrenIds": [],
+            "role": role,
+            "content": text,
+        }
+        if parent:
+            messages[parent]["childrenIds"].append(message["id"])
+        messages[parent := message["id"]] = message | fixed
+    history = {"messages": messages, "currentId": parent}
+    return {"chat": {"title": title, "models": [QUICK_MODEL], "history": history}}

@@ -1,19 +1,11 @@
-"""Times the page in Chromium, beside Open WebUI's with --peer, and prints medians and ratios.
+"""The side-by-side figures of the page, in Chromium. Bytes are those sent over HTTP until it is quiet."""
 
-    python -m tests.benchmarks.page [--peer] [--runs 3] [SCENARIO ...]
-
-A clock starts at the navigation, click or key, and stops after the frame that shows the result.
-Bytes are those sent over HTTP until the page is quiet.
-"""
-
-import argparse
-import statistics
-import sys
-from collections import defaultdict
 from contextlib import ExitStack
 
 from tests.benchmarks import page_sites, products
 from tests.benchmarks.visit import chromium, visiting
+
+SITES = {products.OURS: page_sites.switchboard, products.OPEN_WEBUI: page_sites.peer}
 
 
 def load(visit):
@@ -56,45 +48,11 @@ def stream(visit):
     yield "Streaming: longest task over 50 ms, ms", visit.page.evaluate("Math.max(0, ...longTasks)")
 
 
-SCENARIOS = {"load": load, "open": open_chat, "first-token": first_token, "stream": stream}
-
-
-def collect(browser, sites, scenarios, runs):
-    rows = defaultdict(lambda: defaultdict(list))
-    for name in scenarios:
-        for product in list(sites) * runs:
-            with visiting(browser, sites[product]) as visit:
-                for row, figure in SCENARIOS[name](visit):
-                    print(f"{product}: {row}: {figure:.1f}", file=sys.stderr)
-                    rows[row][product].append(figure)
-    return rows
-
-
-def print_table(rows):
-    print("| | Switchboard | Open WebUI | Ratio |\n|---|---|---|---|")
-    for row, runs in rows.items():
-        ours, theirs = (statistics.median(runs[name] or [0]) for name in ("switchboard", "open-webui"))
-        beside = f"{theirs:,.1f} | {ours / theirs:.3f}" if theirs else " | "
-        print(f"| {row} | {ours:,.1f} | {beside} |")
-
-
-def main():
-    names = list(SCENARIOS)
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--peer", action="store_true")
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(names))
-    options = parser.parse_args()
+def figures(names, runs):
     with ExitStack() as stack:
-        stack.enter_context(products.upstream())
-        sites = {"switchboard": stack.enter_context(page_sites.switchboard())}
-        if options.peer:
-            sites["open-webui"] = stack.enter_context(page_sites.peer())
+        sites = {name: stack.enter_context(site()) for name, site in SITES.items() if name in names}
         browser = stack.enter_context(chromium())
-        print_table(collect(browser, sites, options.scenarios or names, options.runs))
-
-
-if __name__ == "__main__":
-    main()
+        for scenario in (load, open_chat, first_token, stream):
+            for name in list(sites) * runs:
+                with visiting(browser, sites[name]) as visit:
+                    yield from ((row, name, figure) for row, figure in scenario(visit))

@@ -1,18 +1,14 @@
 """Each product as the browser benchmark needs it: signed in, with chats of given lengths."""
 
 import json
-import time
-import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import httpx2
-
 from tests.benchmarks import open_webui, products
 from tests.benchmarks.page_samples import history
+from tests.support.client import ok
 
 LENGTHS = (100, 1000, 10_000)
-QUICK_MODEL = "text-20-0"
 
 
 @dataclass
@@ -48,7 +44,7 @@ def seed_switchboard():
 
     user, chats = User.objects.get(username="u0"), {}
     for length in LENGTHS:
-        chat = Conversation(user=user, title=f"Chat of {length}", model=f"bench/{QUICK_MODEL}")
+        chat = Conversation(user=user, title=f"Chat of {length}", model=f"bench/{open_webui.QUICK_MODEL}")
         messages = []
         for position, (role, text) in enumerate(history(length)):
             place = {"conversation": chat, "parent_id": chat.leaf_id, "position": position}
@@ -74,43 +70,18 @@ def switchboard():
         )
 
 
-def peer_chat(length):
-    messages, parent = {}, None
-    for role, text in history(length):
-        message = {
-            "id": str(uuid.uuid4()),
-            "parentId": parent,
-            "childrenIds": [],
-            "role": role,
-            "content": text,
-        }
-        message |= {
-            "timestamp": int(time.time()),
-            "model": QUICK_MODEL,
-            "models": [QUICK_MODEL],
-            "done": True,
-        }
-        if parent:
-            messages[parent]["childrenIds"].append(message["id"])
-        messages[parent := message["id"]] = message
-    history_ = {"messages": messages, "currentId": parent}
-    return {"chat": {"title": f"Chat of {length}", "models": [QUICK_MODEL], "history": history_}}
-
-
 @contextmanager
 def peer():
     url = open_webui.URL
-    with (
-        products.open_webui_peer(1),
-        httpx2.Client(base_url=f"{url}/api/v1", timeout=900, trust_env=False) as api,
-    ):
+    with products.open_webui_peer(1), open_webui.admin_client() as api:
 
         def post(path, body):
-            return api.post(path, json=body).raise_for_status().json()
+            return ok(api.post(path, json=body))
 
-        token = post("/auths/signin", {"email": "a@example.com", "password": open_webui.PASSWORD})["token"]
-        api.headers["Authorization"] = f"Bearer {token}"
         post("/users/user/settings/update", {"ui": {"showChangelog": False, "showUpdateToast": False}})
-        chats = {length: post("/chats/new", peer_chat(length))["id"] for length in LENGTHS}
-        state = signed_in_with({"token": token}, url, token=token, sidebar="true", locale="en-US")
+        chats = {
+            length: post("/chats/new", open_webui.chat_of(f"Chat of {length}", history(length)))["id"]
+            for length in LENGTHS
+        }
+        state = signed_in_with({"token": api.token}, url, token=api.token, sidebar="true", locale="en-US")
         yield Site(url, state, chats, "#chat-input", "#response-content-container")

@@ -1,5 +1,6 @@
 """Starts each product on core 0 with empty data, forwarding to the scripted model."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,10 +11,11 @@ from pathlib import Path
 
 import httpx2
 
-from tests.benchmarks import doors, open_webui
-from tests.support.server import ROOT, Server, eventually
+from tests.benchmarks import doors, installs, open_webui
+from tests.support.server import Server, eventually
 
 UPSTREAM_PORT = 18100
+OURS, OPEN_WEBUI, LITELLM = "Switchboard", "Open WebUI", "LiteLLM"
 HERE = Path(__file__).parent
 
 
@@ -24,6 +26,18 @@ class Running:
     # Each takes an HTTP session and returns an `ask`, or a coroutine that does.
     doors: dict = field(default_factory=dict)
     server: Server | None = None
+    install: Path | None = None
+    tokens: list = field(default_factory=list)
+
+
+@contextmanager
+def load_on_core_1():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {1})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def answers(url):
@@ -37,8 +51,7 @@ def process(command, health_url):
     started = time.monotonic()
     with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as child:
         try:
-            # Long enough for a peer's first run, which installs it.
-            eventually(lambda: child.poll() is not None or answers(health_url) or time.sleep(0.1), 1800)
+            eventually(lambda: child.poll() is not None or answers(health_url) or time.sleep(0.1), 300)
             log.seek(0)
             assert child.poll() is None, log.read().decode()
             yield Running(child.pid, time.monotonic() - started)
@@ -47,19 +60,24 @@ def process(command, health_url):
 
 
 def upstream(port=UPSTREAM_PORT):
-    return process([sys.executable, HERE / "upstream.py", str(port)], f"http://127.0.0.1:{port}/v1/models")
+    return process(
+        ["taskset", "-c", "1", sys.executable, HERE / "upstream.py", str(port)],
+        f"http://127.0.0.1:{port}/v1/models",
+    )
 
 
 @contextmanager
 def switchboard(users):
     with tempfile.TemporaryDirectory() as folder:
-        program = ["taskset", "-c", "0", sys.executable, ROOT / "manage.py"]
+        program = ["taskset", "-c", "0", installs.switchboard() / "bin" / "switchboard"]
         server = Server(folder, program=program, has_test_defaults=False)
         started = time.monotonic()
         try:
             url = server.start().url
             eventually(lambda: answers(f"{url}/healthz"))
-            running = Running(server.process.pid, time.monotonic() - started, server=server)
+            running = Running(
+                server.process.pid, time.monotonic() - started, server=server, install=installs.switchboard()
+            )
             server.run(
                 "add_provider",
                 "bench",
@@ -68,7 +86,7 @@ def switchboard(users):
                 "--base-url",
                 f"http://127.0.0.1:{UPSTREAM_PORT}/v1",
             )
-            tokens = server.run(
+            running.tokens = tokens = server.run(
                 "create_token", *(f"u{n}" for n in range(users)), "--create-user"
             ).stdout.split()
             running.doors = {
@@ -83,11 +101,22 @@ def switchboard(users):
 
 
 @contextmanager
+def peer(name, health_url):
+    install = installs.peer(name)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        process([HERE / "peer.sh", name, install, folder], health_url) as running,
+    ):
+        running.install = install
+        yield running
+
+
+@contextmanager
 def open_webui_peer(users):
     async def gateway(http):
         return doors.gateway(http, f"{open_webui.URL}/api/v1", await open_webui.admin_token(http))
 
-    with process([HERE / "peer.sh", "open-webui"], f"{open_webui.URL}/health") as running:
+    with peer("open-webui", f"{open_webui.URL}/health") as running:
         running.doors = {"web": lambda http: open_webui.web_chat(http, users), "v1": gateway}
         yield running
 
@@ -95,9 +124,9 @@ def open_webui_peer(users):
 @contextmanager
 def litellm_peer(_):
     url = "http://127.0.0.1:18120"
-    with process([HERE / "peer.sh", "litellm"], f"{url}/health/liveliness") as running:
+    with peer("litellm", f"{url}/health/liveliness") as running:
         running.doors = {"v1": lambda http: doors.gateway(http, f"{url}/v1", "sk-bench-0123456789abcdef")}
         yield running
 
 
-PRODUCTS = {"switchboard": switchboard, "open-webui": open_webui_peer, "litellm": litellm_peer}
+PRODUCTS = {OURS: switchboard, OPEN_WEBUI: open_webui_peer, LITELLM: litellm_peer}

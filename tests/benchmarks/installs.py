@@ -1,0 +1,44 @@
+"""Each product in a virtual environment of its own, as `pip install` leaves it. $PEERS keeps the peers'."""
+
+import atexit
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from tests.support.server import ROOT
+
+PEERS = Path(os.environ.get("PEERS") or Path(tempfile.gettempdir(), "switchboard-peers"))
+# The newest LiteLLM whose proxy could be installed.
+REQUIREMENTS = {"open-webui": "open-webui==0.12.4", "litellm": "litellm[proxy]==1.108.22"}
+
+
+def _install(folder, *requirements):
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", "3.11", folder], check=True)
+    subprocess.run(
+        [*uv, "pip", "install", "--python", folder, "--compile-bytecode", *requirements], check=True
+    )
+    return folder
+
+
+@cache
+def peer(name):
+    return _install(PEERS / name, REQUIREMENTS[name])
+
+
+@cache
+def switchboard():
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    return _install(
+        folder, ROOT, "--constraint", ROOT / "requirements.txt", "--refresh-package", "chat-switchboard"
+    )
+
+
+@cache
+def megabytes(folder):
+    return sum(path.lstat().st_size for path in folder.rglob("*")) / 1e6
