@@ -8,7 +8,8 @@ class ChatConfig(AppConfig):
     def ready(self) -> None:
         from chat import erasing  # noqa: F401
         from chat.importers import pieces  # noqa: F401
-        from chat.search.engines import install_triggers
-        from chat.usage import tokens  # noqa: F401
+        from chat.search import indexer
+        from chat.usage import days, tokens  # noqa: F401
 
-        post_migrate.connect(install_triggers, sender=self)
+        post_migrate.connect(indexer.install_triggers, sender=self)
+        post_migrate.connect(days.install_triggers, sender=self)

@@ -17,6 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from chat.api.files import Download
 from chat.models import Budget
 from chat.usage import budgets, reports
 from switchboard.accounts.auth import IsAdmin, user_of
@@ -64,16 +65,12 @@ class UsageReport(Own):
         return Response(reports.report_of(self.whose(), *_days_in(request)).model_dump())
 
 
-class UsageExport(Own):
+class UsageExport(Own, Download):
     @extend_schema(summary="Usage as CSV", parameters=[Days], responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request) -> StreamingHttpResponse:
         first, last = _days_in(request)
-        rows = reports.rows_of(reports.records_of(self.whose(), first, last))
+        rows = reports.rows_of(self.whose(), first, last)
         return spreadsheet.download(f"usage-{first}-{last}.csv", rows, reports.CSV_COLUMNS)
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # A client may accept only CSV, and an error is JSON all the same.
-        return super().perform_content_negotiation(request, force=True)
 
 
 class AllUsageReport(Everyones, UsageReport): ...

@@ -1,5 +1,5 @@
 from django.apps.registry import Apps
-from django.db import migrations
+from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 SQLITE = [
@@ -10,11 +10,6 @@ POSTGRESQL = [
     "CREATE TABLE chat_searchterms (id bigint PRIMARY KEY, terms tsvector NOT NULL)",
     # A search makes many lookups, and each would scan a long list of pending entries.
     "CREATE INDEX search_terms ON chat_searchterms USING gin (terms) WITH (fastupdate = off)",
-    """CREATE FUNCTION chat_note_search_change() RETURNS trigger LANGUAGE plpgsql AS $$
-    BEGIN
-        INSERT INTO chat_searchchange (source_id) VALUES (COALESCE(NEW.id, OLD.id));
-        RETURN NULL;
-    END $$""",
 ]
 # The server works these off once it runs, so that an upgrade does not wait.
 NOTE_EVERYTHING = [
@@ -30,15 +25,45 @@ def create_index(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 def drop_index(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     editor.execute("DROP TABLE chat_searchterms")
-    if editor.connection.vendor != "sqlite":
-        editor.execute("DROP FUNCTION chat_note_search_change CASCADE")
-        return
-    for table in ("chat_message", "chat_conversation"):
+    is_sqlite = editor.connection.vendor == "sqlite"
+    drop = "DROP TRIGGER IF EXISTS {}" if is_sqlite else "DROP FUNCTION IF EXISTS {} CASCADE"
+    for watcher in ("chat_message_search", "chat_conversation_search", "chat_usagerecord_days"):
         for event in ("insert", "update", "delete"):
-            editor.execute(f"DROP TRIGGER IF EXISTS {table}_search_{event}")
+            editor.execute(drop.format(f"{watcher}_{event}"))
 
 
 class Migration(migrations.Migration):
     dependencies = [("chat", "0002_routing_files_and_filing")]
 
-    operations = [migrations.RunPython(create_index, drop_index)]
+    operations = [
+        migrations.CreateModel(
+            name="UsageDay",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "day",
+                        "user_id",
+                        "token_id",
+                        "model",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("user_id", models.UUIDField()),
+                ("token_id", models.UUIDField()),
+                ("model", models.TextField()),
+                ("requests", models.BigIntegerField()),
+                ("input_tokens", models.BigIntegerField()),
+                ("output_tokens", models.BigIntegerField()),
+                ("cost", models.DecimalField(decimal_places=10, max_digits=25)),
+                ("unpriced", models.BigIntegerField()),
+                ("estimated", models.BigIntegerField()),
+            ],
+            options={"indexes": [models.Index(fields=["user_id", "day"], name="usage_days_by_user")]},
+        ),
+        migrations.RunPython(create_index, drop_index),
+    ]

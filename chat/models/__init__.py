@@ -11,7 +11,7 @@ from chat.models.retention import Retention
 from chat.models.search import SearchChange, SearchEntry, SearchVolume
 from chat.models.shares import Share, SharePage
 from chat.models.titles import TitlePolicy
-from chat.models.usage import UsageRecord
+from chat.models.usage import UsageDay, UsageRecord
 
 __all__ = [
     "Budget",
@@ -41,5 +41,6 @@ __all__ = [
     "Tally",
     "TitlePolicy",
     "Unit",
+    "UsageDay",
     "UsageRecord",
 ]

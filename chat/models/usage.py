@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -31,3 +33,29 @@ class UsageRecord(models.Model):
 
     def __str__(self) -> str:
         return f"{self.model} at {self.created_at}"
+
+
+class UsageDay(models.Model):
+    """The sum of one day's records, in UTC, for reports and budgets. See `chat.usage.days`."""
+
+    # A key cannot hold a null.
+    NO_TOKEN = UUID(int=0)
+
+    pk = models.CompositePrimaryKey("day", "user_id", "token_id", "model")
+    day = models.DateField()
+    user_id = models.UUIDField()
+    token_id = models.UUIDField()
+    model = models.TextField()
+    requests = models.BigIntegerField()
+    input_tokens = models.BigIntegerField()
+    output_tokens = models.BigIntegerField()
+    cost = models.DecimalField(max_digits=25, decimal_places=10)
+    # How many of the requests have no cost, and how many have estimated tokens.
+    unpriced = models.BigIntegerField()
+    estimated = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["user_id", "day"], name="usage_days_by_user")]
+
+    def __str__(self) -> str:
+        return f"{self.model} on {self.day}"

@@ -17,27 +17,10 @@ from chat.search.text import Query, terms_in
 # PostgreSQL holds 1 MB of terms for a text. That is its pairs and some 40,000 different words.
 MOST_TERM_BYTES = 680_000
 PAGES_PER_STEP = 100
-
-# The changes after which a row reads differently in a search, by table and event.
-WATCHED = {
-    "chat_message": {
-        "INSERT": "NEW.status <> 'streaming'",
-        "UPDATE OF parts, status": "NEW.status <> 'streaming'",
-        "DELETE": "TRUE",
-    },
-    "chat_conversation": {
-        "INSERT": "NOT NEW.has_provisional_title",
-        "UPDATE": "NEW.title <> OLD.title OR NEW.tags <> OLD.tags"
-        " OR NEW.has_provisional_title <> OLD.has_provisional_title OR NEW.is_temporary <> OLD.is_temporary",
-        "DELETE": "TRUE",
-    },
-}
+ALL = 2**31 - 1
 
 
 class Engine(Protocol):
-    def watch(self, table: str, event: str, condition: str) -> str:
-        """SQL that makes a trigger, which may exist already."""
-
     def lock(self) -> None:
         """Keep other indexers out until the transaction ends."""
 
@@ -45,7 +28,7 @@ class Engine(Protocol):
 
     def remove(self, entries: Sequence[SearchEntry]) -> None: ...
 
-    def matching(self, query: Query, volumes: Sequence[int]) -> tuple[str, list[Any]]:
+    def matching(self, query: Query, volumes: Sequence[int], most: int = ALL) -> tuple[str, list[Any]]:
         """SQL for the ids of the entries that have the query's terms."""
 
     def scrub(self, *, is_first_step: bool) -> bool:
@@ -70,18 +53,7 @@ def _expression(
     )
 
 
-def _trigger(table: str, event: str) -> str:
-    return f"{table}_search_{event.split()[0].lower()}"
-
-
 class Sqlite:
-    def watch(self, table: str, event: str, condition: str) -> str:
-        row = "OLD" if event == "DELETE" else "NEW"
-        return (
-            f"CREATE TRIGGER IF NOT EXISTS {_trigger(table, event)} AFTER {event} ON {table} WHEN {condition}"
-            f" BEGIN INSERT INTO chat_searchchange (source_id) VALUES ({row}.id); END"
-        )
-
     def lock(self) -> None:
         """There is one writer at a time."""
 
@@ -100,9 +72,12 @@ class Sqlite:
         with connection.cursor() as cursor:
             cursor.executemany(statement, rows)
 
-    def matching(self, query: Query, volumes: Sequence[int]) -> tuple[str, list[Any]]:
+    def matching(self, query: Query, volumes: Sequence[int], most: int = ALL) -> tuple[str, list[Any]]:
         expression = _expression(query, volumes, term='"{}"', prefix='"{}"*', both=" AND ", either=" OR ")
-        return "SELECT rowid FROM chat_searchterms WHERE chat_searchterms MATCH %s", [expression]
+        return "SELECT rowid FROM chat_searchterms WHERE chat_searchterms MATCH %s LIMIT %s", [
+            expression,
+            most,
+        ]
 
     def scrub(self, *, is_first_step: bool) -> bool:
         # FTS5 only notes a removal, and drops the term when all its segments are merged into one.
@@ -122,12 +97,6 @@ class Sqlite:
 
 
 class Postgresql:
-    def watch(self, table: str, event: str, condition: str) -> str:
-        return (
-            f"CREATE OR REPLACE TRIGGER {_trigger(table, event)} AFTER {event} ON {table}"
-            f" FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION chat_note_search_change()"
-        )
-
     def lock(self) -> None:
         with connection.cursor() as cursor:
             cursor.execute("LOCK TABLE chat_searchvolume IN EXCLUSIVE MODE")
@@ -143,11 +112,11 @@ class Postgresql:
         with connection.cursor() as cursor:
             cursor.execute("DELETE FROM chat_searchterms WHERE id = ANY(%s)", [[each.pk for each in entries]])
 
-    def matching(self, query: Query, volumes: Sequence[int]) -> tuple[str, list[Any]]:
+    def matching(self, query: Query, volumes: Sequence[int], most: int = ALL) -> tuple[str, list[Any]]:
         expression = _expression(query, volumes, term="'{}'", prefix="'{}':*", both=" & ", either=" | ")
         # As an array, so that the planner cannot prefer to scan all entries.
         ids = "ARRAY(SELECT id FROM chat_searchterms WHERE terms @@ %s::tsquery)"
-        return f"SELECT unnest({ids})", [expression]
+        return f"SELECT unnest({ids}) LIMIT %s", [expression, most]
 
     def scrub(self, *, is_first_step: bool) -> bool:
         """That is autovacuum's work."""
@@ -158,13 +127,3 @@ class Postgresql:
 
 
 engine: Engine = Sqlite() if connection.vendor == "sqlite" else Postgresql()
-
-
-def install_triggers(**_: Any) -> None:
-    """Not left to a migration, since SQLite drops a table's triggers whenever a later one rebuilds it."""
-    if "chat_searchterms" not in connection.introspection.table_names():
-        return
-    with connection.cursor() as cursor:
-        for table, events in WATCHED.items():
-            for event, condition in events.items():
-                cursor.execute(engine.watch(table, event, condition))

@@ -1,24 +1,34 @@
-"""Finds a user's messages and titles: titles first, then the newest messages."""
+"""Finds a user's messages and titles: titles first, then the newest messages.
 
+One request does a bounded amount of work. If that ends before its page is full, it says where to go on.
+"""
+
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby, islice
-from typing import Literal
+from typing import Literal, NamedTuple
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Length
 from pydantic import BaseModel
 
 from chat.models import Conversation, Message, Role, SearchEntry, SearchVolume
 from chat.search.engines import engine
-from chat.search.indexer import TITLES, labelled, searchable_text
+from chat.search.indexer import TITLES, VOLUME_SIZE, labelled, searchable_text
 from chat.search.snippets import Span, snippet_of
 from chat.search.text import Query
 
-# Volumes are asked in growing groups: a common word ends with the first, and a rare one takes few queries.
+# No further volume is asked after this long. A history smaller than one volume is always searched whole.
+SECONDS = 0.04
+# Cutting a snippet reads the whole text.
+CHARACTERS_PER_PAGE = 300_000
+# Volumes are probed in growing groups: a common word ends with the first, and a rare one takes few queries.
 LARGEST_GROUP = 16
-# Words with fewer hits than this in a group count as rare.
+# A probe with fewer candidates than this has seen them all.
 RARE = 50
 
 
@@ -34,69 +44,94 @@ class Hit(BaseModel):
     created_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class Position:
-    group: int = 0
-    offset: int = 0
+class Position(NamedTuple):
+    """Where a page starts. It keeps its meaning while messages come and go."""
+
+    period: int
+    volume: int
+    # 0 for the volume's newest.
+    entry: int = 0
+
+
+START = Position(TITLES + 1, 0)
 
 
 @dataclass(frozen=True, slots=True)
 class _Found:
-    position: Position
     source_id: UUID
     conversation_id: UUID
     is_title: bool
 
 
 def search(user_id: UUID, typed: str, start: Position, limit: int) -> tuple[list[Hit], Position | None]:
-    """A page of hits, and where the next one starts."""
+    """A page of hits, which may be short or empty, and where the next one starts."""
     query = Query.parse(typed)
     if not query.needles:
         return [], None
-    found = _find(user_id, query, start, limit + 1)
-    return list(_hits(user_id, query, found[:limit])), found[limit].position if len(found) > limit else None
+    found, rest = _find(user_id, query, start, limit)
+    return list(_hits(user_id, query, found)), rest
 
 
-def _groups(user_id: UUID) -> Iterator[list[int]]:
-    volumes = SearchVolume.objects.filter(user_id=user_id).order_by("-period", "-pk")
-    for _, alike in groupby(volumes.values_list("pk", "period"), lambda volume: volume[1] == TITLES):
-        size = 1
-        while group := [pk for pk, _ in islice(alike, size)]:
-            yield group
-            size = min(size * 2, LARGEST_GROUP)
-
-
-def _find(user_id: UUID, query: Query, start: Position, count: int) -> list[_Found]:
-    deleted = Conversation.with_deleted.filter(deleted_at__isnull=False).values("pk")
-    entries = SearchEntry.objects.exclude(conversation_id__in=deleted).order_by(
-        "-is_title", "-created_at", "-pk"
-    )
-    for substring in query.substrings:
-        entries = entries.filter(folded_text__contains=substring)
-    rows = entries.values_list("source_id", "conversation_id", "is_title")
+def _find(user_id: UUID, query: Query, start: Position, limit: int) -> tuple[list[_Found], Position | None]:
+    deadline, searched, characters = time.monotonic() + SECONDS, 0, 0
     found: list[_Found] = []
-    for group, all_volumes in islice(enumerate(_groups(user_id)), start.group, None):
-        if not (volumes := _worth_asking(query, all_volumes)):
-            continue
-        first = start.offset if group == start.group else 0
-        page = rows.filter(pk__in=RawSQL(*engine.matching(query, volumes)))[
-            first : first + count - len(found)
-        ]
-        found += [_Found(Position(group, offset), *row) for offset, row in enumerate(page, first)]
-        if len(found) == count:
-            break
-    return found
+    checked = _checked(query)
+    for period, volume, size, is_worth_asking in _probed(query, _volumes_from(user_id, start)):
+        if is_worth_asking:
+            entries = checked.filter(pk__in=RawSQL(*engine.matching(query, [volume])))
+            if volume == start.volume:
+                entries = entries.filter(_from_entry(start))
+            rows = entries.values_list(
+                "pk", Length("folded_text"), "source_id", "conversation_id", "is_title"
+            )
+            for entry, length, *source in rows[: limit + 1 - len(found)]:
+                if len(found) == limit or characters > CHARACTERS_PER_PAGE:
+                    return found, Position(period, volume, entry)
+                found.append(_Found(*source))
+                characters += length
+        searched += size
+        if searched >= VOLUME_SIZE and time.monotonic() > deadline:
+            return found, Position(period, volume - 1)
+    return found, None
 
 
-def _worth_asking(query: Query, volumes: list[int]) -> list[int]:
-    """Both engines read all that a prefix matches, even beside a rare word. So that word goes first."""
-    # Length stands in for rarity.
-    if not query.prefixes or all(len(term) < len(query.prefixes[-1]) for term in query.terms):
+def _checked(query: Query) -> QuerySet[SearchEntry]:
+    """The entries that pass what terms cannot tell, the newest first."""
+    deleted = Conversation.with_deleted.filter(deleted_at__isnull=False).values("pk")
+    has_substrings = [Q(folded_text__contains=substring) for substring in query.substrings]
+    entries = SearchEntry.objects.filter(*has_substrings).exclude(conversation_id__in=deleted)
+    return entries.order_by("-created_at", "-pk")
+
+
+def _from_entry(start: Position) -> Q:
+    """If that entry has gone, its volume starts again: a hit may come twice, but none is passed over."""
+    if not (first := SearchEntry.objects.filter(pk=start.entry, volume_id=start.volume).first()):
+        return Q()
+    return Q(created_at__lt=first.created_at) | Q(created_at=first.created_at, pk__lte=first.pk)
+
+
+def _volumes_from(user_id: UUID, start: Position) -> list[tuple[int, int, int]]:
+    onward = Q(period__lt=start.period) | Q(period=start.period, pk__lte=start.volume)
+    volumes = SearchVolume.objects.filter(onward, user_id=user_id).order_by("-period", "-pk")
+    return list(volumes.values_list("period", "pk", "size"))
+
+
+def _probed(query: Query, volumes: list[tuple[int, int, int]]) -> Iterator[tuple[int, int, int, bool]]:
+    """Each volume, with whether it may hold a hit."""
+    for _, alike in groupby(volumes, lambda volume: volume[0] == TITLES):
+        count = 1
+        while group := list(islice(alike, count)):
+            hopeful = _with_candidates(query.probe, [pk for _, pk, _ in group])
+            yield from ((period, pk, size, pk in hopeful) for period, pk, size in group)
+            count = min(count * 2, LARGEST_GROUP)
+
+
+def _with_candidates(probe: Query, volumes: list[int]) -> list[int]:
+    if len(volumes) == 1:
         return volumes
-    ids, values = engine.matching(replace(query, prefixes=[]), volumes)
-    some = SearchEntry.objects.filter(pk__in=RawSQL(f"{ids} LIMIT {RARE}", values))
-    with_hits = list(some.values_list("volume_id", flat=True))
-    return sorted(set(with_hits)) if len(with_hits) < RARE else volumes
+    some = SearchEntry.objects.filter(pk__in=RawSQL(*engine.matching(probe, volumes, RARE)))
+    seen = list(some.values_list("volume_id", flat=True))
+    return seen if len(seen) < RARE else volumes
 
 
 def _hits(user_id: UUID, query: Query, found: list[_Found]) -> Iterator[Hit]:

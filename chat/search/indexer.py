@@ -5,6 +5,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
+from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -15,24 +16,51 @@ from chat.models import Conversation, Message, SearchChange, SearchEntry, Search
 from chat.parts import Attachment, Part, visible_text
 from chat.search.engines import engine
 from chat.search.text import fold, tidy
+from chat.triggers import ensure_trigger
 from switchboard.core import db
 from switchboard.core.background import BEAT_SECONDS, spawn
 
 logger = logging.getLogger(__name__)
 
-VOLUME_SIZE = 5000
+# A search may have to read all of a volume, so a long text counts as several entries.
+VOLUME_SIZE, CHARACTERS_PER_ENTRY = 5000, 2000
 # Later than any month, so that titles are found first.
 TITLES = 999_999
 
 # A batch holds up other writes, so it is kept to some tens of milliseconds.
-BATCH_CHANGES, BATCH_CHARACTERS = 500, 300_000
+BATCH_CHANGES, BATCH_CHARACTERS = 200, 120_000
 # While changes come faster than this, as in an import, the indexer stands back, but not for ever.
 RUSH_PER_BEAT, MOST_BEATS_PUT_OFF = 2000, 30
 
 # Scrubbing rewrites the whole index. The first time is early, for a server that is often restarted.
 FIRST_SCRUB_SECONDS, SCRUB_SECONDS = 3600, 86_400
 
+# The changes after which a row reads differently in a search, by table and event.
+WATCHED = {
+    "chat_message": {
+        "INSERT": "NEW.status <> 'streaming'",
+        "UPDATE OF parts, status": "NEW.status <> 'streaming'",
+        "DELETE": "TRUE",
+    },
+    "chat_conversation": {
+        "INSERT": "NOT NEW.has_provisional_title",
+        "UPDATE": "NEW.title <> OLD.title OR NEW.tags <> OLD.tags"
+        " OR NEW.has_provisional_title <> OLD.has_provisional_title OR NEW.is_temporary <> OLD.is_temporary",
+        "DELETE": "TRUE",
+    },
+}
+
 Place = tuple[UUID, int]
+
+
+def install_triggers(**_: Any) -> None:
+    if "chat_searchterms" not in connection.introspection.table_names():
+        return
+    for table, events in WATCHED.items():
+        for event, condition in events.items():
+            row = "OLD" if event == "DELETE" else "NEW"
+            note = f"INSERT INTO chat_searchchange (source_id) VALUES ({row}.id);"
+            ensure_trigger(table, "search", event, note, condition)
 
 
 def searchable_text(parts: Sequence[Part]) -> str:
@@ -108,15 +136,21 @@ def _titles(ids: Collection[UUID]) -> Iterator[tuple[Place, SearchEntry]]:
         yield (user, TITLES), entry
 
 
+def _size(entry: SearchEntry) -> int:
+    return 1 + len(entry.folded_text) // CHARACTERS_PER_ENTRY
+
+
 def _remove(sources: Collection[UUID]) -> None:
     if not (entries := list(SearchEntry.objects.filter(source_id__in=sources))):
         return
     engine.remove(entries)
     SearchEntry.objects.filter(source_id__in=sources).delete()
-    counts = Counter(entry.volume_id for entry in entries)
+    counts = Counter[int]()
+    for entry in entries:
+        counts[entry.volume_id] += _size(entry)
     for volume, count in counts.items():
         SearchVolume.objects.filter(pk=volume).update(size=F("size") - count)
-    SearchVolume.objects.filter(pk__in=counts, size=0).delete()
+    SearchVolume.objects.filter(pk__in=counts, size__lte=0).delete()
 
 
 def _add(placed: list[tuple[Place, SearchEntry]]) -> None:
@@ -132,7 +166,7 @@ def _add(placed: list[tuple[Place, SearchEntry]]) -> None:
     grown: defaultdict[int, list[int]] = defaultdict(list)
     for (user, period), entries in by_place.items():
         volume = volumes.get((user, period)) or SearchVolume.objects.create(user_id=user, period=period)
-        grown[len(entries)].append(volume.pk)
+        grown[sum(map(_size, entries))].append(volume.pk)
         for entry in entries:
             entry.volume_id = volume.pk
     for count, ids in grown.items():

@@ -28,6 +28,10 @@ _PLAIN = str.maketrans("øłđħı‘’“”„", 'oldhi\'\'"""') | str.maketr
 _SYMBOLS = {symbol: chr(ord(symbol) + 0xFEE0) for symbol in string.punctuation}
 
 TERM_LENGTH = 32
+# An engine reads all that each prefix matches. Any further ones are looked for in the candidates' texts.
+MOST_PREFIXES = 2
+# Each term is a lookup, and these few rule out nearly as much as all would.
+PROBE_TERMS = 4
 # Two neighbouring words are hashed to one of these private-use characters. A rare phrase of common words
 # then has few candidates, and a volume no more terms than this for all its pairs.
 _PAIRS = [chr(0xF0000 + number) for number in range(8192)]
@@ -103,7 +107,16 @@ class Query:
                 terms += _terms_of(token)[:-1]
             else:
                 prefixes.append(token)
-        return cls(needles, list(dict.fromkeys(terms)), list(dict.fromkeys(prefixes)))
+        return cls(needles, list(dict.fromkeys(terms)), list(dict.fromkeys(prefixes))[:MOST_PREFIXES])
+
+    @cached_property
+    def probe(self) -> "Query":
+        """A cheaper query that finds at least as much. Pairs are rarest, and length stands in for rarity."""
+        terms = sorted(self.terms, key=lambda term: (term < _PAIRS[0], -len(term)))[:PROBE_TERMS]
+        is_telling = any(
+            term >= _PAIRS[0] or len(term) >= len(self.prefixes[0]) for term in terms if self.prefixes
+        )
+        return Query(self.needles, terms, [] if is_telling else self.prefixes)
 
     @cached_property
     def substrings(self) -> list[str]:

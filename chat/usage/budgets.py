@@ -6,7 +6,7 @@ could cost, so only the last one admitted can take the total past the limit.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -15,9 +15,10 @@ from django.contrib.auth.models import Group
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
-from chat.models import Budget, Hold, Tally, Unit, UsageRecord
+from chat.models import Budget, Hold, Tally, Unit, UsageDay, UsageRecord
 from chat.providers.types import Usage
 from chat.usage.errors import BudgetSpent
+from switchboard.accounts.models import User
 
 HOLD_LEASE = timedelta(seconds=15)
 
@@ -146,12 +147,12 @@ def _locked_tally(budget: Budget, user_id: UUID, today: date) -> Tally:
 
 def _recorded(budget: Budget, user_id: UUID | None, first_day: date) -> Decimal:
     """A budget that is made in the middle of a period counts all of it."""
-    records = UsageRecord.objects.filter(created_at__gte=datetime.combine(first_day, time(), UTC))
+    days = UsageDay.objects.filter(day__gte=first_day)
     if budget.token_id:
-        records = records.filter(token=budget.token_id)
+        days = days.filter(token_id=budget.token_id)
     elif budget.user_id or budget.is_per_person:
-        records = records.filter(user=budget.user_id or user_id)
+        days = days.filter(user_id=budget.user_id or user_id)
     elif budget.group_id:
-        records = records.filter(user__groups=budget.group_id)
-    sums = records.aggregate(Sum("input_tokens"), Sum("output_tokens"), Sum("cost"))
+        days = days.filter(user_id__in=User.objects.filter(groups=budget.group_id).values("pk"))
+    sums = days.aggregate(Sum("input_tokens"), Sum("output_tokens"), Sum("cost"))
     return amount_of(Usage(*sums.values()), budget.unit)

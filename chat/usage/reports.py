@@ -2,31 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet, Subquery, Sum, TextField
-from django.db.models.expressions import OuterRef
-from django.db.models.functions import Cast, Round, Substr
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Sum, When
 from pydantic import BaseModel, Field
 
-from chat.models import UsageRecord
+from chat.models import UsageDay
 from switchboard.accounts.models import ApiToken, User
 
-SUMS = {
-    "requests": Count("pk"),
-    "input": Sum("input_tokens", default=0),
-    "output": Sum("output_tokens", default=0),
-    "dollars": Round(Sum("cost"), 10),
-    "unpriced": Count("pk", filter=Q(cost=None)),
-    "estimated": Count("pk", filter=Q(is_estimated=True)),
-}
+AMOUNTS = ["requests", "input_tokens", "output_tokens", "cost", "unpriced", "estimated"]
 CSV_COLUMNS = {
     **{"day": "day", "username": "user", "token_name": "token", "model": "model", "requests": "requests"},
-    **{"input": "input_tokens", "output": "output_tokens", "dollars": "cost"},
+    **{"input_tokens": "input_tokens", "output_tokens": "output_tokens", "known_cost": "cost"},
     **{"unpriced": "unpriced_requests", "estimated": "estimated_requests"},
 }
+
+# In the order of AMOUNTS.
+Amounts = Sequence[Any]
 
 
 class Total(BaseModel):
@@ -47,58 +41,50 @@ class Report(BaseModel):
     tokens: list[Total]
 
 
-def records_of(user_id: UUID | None, first: date, last: date) -> QuerySet[UsageRecord]:
-    start, end = (datetime.combine(day, time(), UTC) for day in (first, last + timedelta(1)))
-    records = UsageRecord.objects.filter(created_at__gte=start, created_at__lt=end)
-    return records.filter(user=user_id) if user_id else records
-
-
-def rows_of(records: QuerySet[UsageRecord]) -> QuerySet[Any, Any]:
+def rows_of(user_id: UUID | None, first: date, last: date) -> QuerySet[Any, Any]:
     """One for each day, user, token and model, with names in place of ids."""
-    rows: QuerySet[Any, Any] = (
-        _grouped(records)
-        .annotate(
-            username=Subquery(User.objects.filter(pk=OuterRef("user")).values("username")),
-            token_name=Subquery(ApiToken.objects.filter(pk=OuterRef("token")).values("name")),
-        )
-        .order_by("day", "username", "model")
+    named = _days_of(user_id, first, last).annotate(
+        username=Subquery(User.objects.filter(pk=OuterRef("user_id")).values("username")),
+        token_name=Subquery(ApiToken.objects.filter(pk=OuterRef("token_id")).values("name")),
+        known_cost=Case(When(unpriced__lt=F("requests"), then="cost")),
     )
-    return rows
+    return named.values(*CSV_COLUMNS).order_by("day", "username", "model")
 
 
 def report_of(user_id: UUID | None, first: date, last: date) -> Report:
-    rows = list(_grouped(records_of(user_id, first, last)))
-    by = {column: _rows_by(rows, column) for column in ("day", "model", "user", "token")}
-    days = [str(first + timedelta(offset)) for offset in range((last - first).days + 1)]
-    usernames = {pk: user.username for pk, user in User.objects.in_bulk(list(by["user"])).items()}
-    tokens = ApiToken.objects.in_bulk(list(filter(None, by["token"])))
+    rows = _days_of(user_id, first, last)
+    by_day, by_model = _sums_by(rows, "day", "model")
+    by_user, by_token = _sums_by(rows, "user_id", "token_id")
+    days = [first + timedelta(offset) for offset in range((last - first).days + 1)]
+    usernames = dict(User.objects.filter(pk__in=rows.values("user_id")).values_list("pk", "username"))
+    tokens = ApiToken.objects.in_bulk(list(by_token))
     return Report(
-        total=_total("", rows),
-        days=[_total(day, by["day"].get(day, ())) for day in days],
-        models=_ranked(_total(model, each) for model, each in by["model"].items()),
+        total=_total("", [amounts for each in by_day.values() for amounts in each]),
+        days=[_total(str(day), by_day.get(day, ())) for day in days],
+        models=_ranked(_total(model, each) for model, each in by_model.items()),
         # A deleted account has no name.
-        users=_ranked(_total(usernames.get(pk, ""), each) for pk, each in by["user"].items()),
-        tokens=_ranked(_total(str(token), by["token"][pk]) for pk, token in tokens.items()),
+        users=_ranked(_total(usernames.get(pk, ""), each) for pk, each in by_user.items()),
+        tokens=_ranked(_total(str(token), by_token[pk]) for pk, token in tokens.items()),
     )
 
 
-def _grouped(records: QuerySet[UsageRecord]) -> QuerySet[Any, Any]:
-    # Not TruncDate, which on SQLite calls Python for every row. Both databases give the time in UTC.
-    by_day = records.annotate(day=Substr(Cast("created_at", TextField()), 1, 10))
-    return by_day.values("day", "user", "token", "model").annotate(**SUMS)
+def _days_of(user_id: UUID | None, first: date, last: date) -> QuerySet[UsageDay]:
+    days = UsageDay.objects.filter(day__range=(first, last))
+    return days.filter(user_id=user_id) if user_id else days
 
 
-def _rows_by(rows: Iterable[dict[str, Any]], column: str) -> dict[Any, list[dict[str, Any]]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row[column]].append(row)
-    return grouped
+def _sums_by(rows: QuerySet[UsageDay], *columns: str) -> list[dict[Any, list[Amounts]]]:
+    """For each column, the sums that fall under each of its values. One query serves them all."""
+    groupings: list[dict[Any, list[Amounts]]] = [defaultdict(list) for _ in columns]
+    for row in rows.values_list(*columns).annotate(*map(Sum, AMOUNTS)):
+        for grouping, value in zip(groupings, row, strict=False):
+            grouping[value].append(row[len(columns) :])
+    return groupings
 
 
-def _total(name: str, rows: Sequence[dict[str, Any]]) -> Total:
-    sums = {column: sum(row[column] or 0 for row in rows) for column in SUMS}
-    tokens = {"input_tokens": sums.pop("input"), "output_tokens": sums.pop("output")}
-    return Total(name=name, cost=float(sums.pop("dollars")), **tokens, **sums)
+def _total(name: str, rows: Sequence[Amounts]) -> Total:
+    sums = dict(zip(AMOUNTS, map(sum, zip(*rows, strict=True)), strict=False))
+    return Total(name=name, cost=round(float(sums.pop("cost", 0)), 10), **sums)
 
 
 def _ranked(totals: Iterable[Total]) -> list[Total]:

@@ -22,6 +22,7 @@ LEFT_OUT = {
     "chat.SearchChange",
     "chat.SearchEntry",
     "chat.SearchVolume",
+    "chat.UsageDay",
 }
 
 

@@ -23,6 +23,7 @@ from tests.support.databases import new_database
 from tests.support.server import Server
 
 CHAT_LENGTH, WORDS, CHATS_PER_COMMIT = 10, 60, 500
+REPEATS, PAGE = 5, 20
 SPAN = timedelta(days=3 * 365)
 COMMON = ["the", "of", "and", "to", "a", "in", "is", "that", "for", "function", "with", "C", "this", "there"]
 QUERIES = {
@@ -38,6 +39,19 @@ QUERIES = {
     "rare phrase of common words": '"of with is that for the"',
     "Chinese, rare": "北京大学",
     "Chinese, one character": "一",
+    "missing phrase of common pairs": '"the the the the the the the the the"',
+    "phrase of the commonest pair": '"the the the"',
+    "that, then half a word": '"the the the the the" th',
+    "missing run of common terms": "the.the.the",
+    "common symbols": "..",
+    "every common word": " ".join(COMMON),
+    "common words, one rare and short": "function there with that this zq",
+    "500 characters of words": " ".join(random.Random(2).choices(COMMON, k=100)),
+    "500 characters of phrase": f'"{" ".join(random.Random(2).choices(COMMON, k=100))}"',
+    "Chinese, missing run of one pair": "一" * 20,
+    "Chinese, 250 single characters": " ".join(chr(0x4E00 + n) for n in range(250)),
+    "Chinese, 500 in a run": "".join(chr(0x4E00 + n % 23) for n in range(500)),
+    "every title": "chat",
 }
 
 
@@ -104,13 +118,21 @@ def build(users, messages):
 
 
 def report(user, name, path, **query):
-    times = []
-    for _ in range(11):
-        began = time.perf_counter()
-        found = ok(user.get(path, params=query))["results"]
-        times.append((time.perf_counter() - began) * 1000)
+    """A slow search takes several requests to fill a page, so the slowest of them is what counts."""
+    slowest, totals = [], []
+    for _ in range(REPEATS):
+        times, found, cursor = [], [], {}
+        while cursor is not None and len(found) < PAGE:
+            began = time.perf_counter()
+            page = ok(user.get(path, params=query | cursor))
+            times.append((time.perf_counter() - began) * 1000)
+            found += page["results"]
+            cursor = page["next_cursor"] and {"cursor": page["next_cursor"]}
+        slowest.append(max(times))
+        totals.append(sum(times))
     print(
-        f"{name:24} {statistics.median(times):7.1f} ms  first {times[0]:7.1f} ms  {len(found)} results",
+        f"{name:34} {statistics.median(slowest):5.0f} ms a request  {statistics.median(totals):5.0f} ms"
+        f" for {len(found):2} results in {len(times)}",
         flush=True,
     )
 

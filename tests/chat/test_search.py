@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
 from django.db import connection
 from django.db.models.expressions import RawSQL
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from chat.models import Message, SearchEntry, SearchVolume
 from chat.parts import Text
+from chat.search import finding
 from chat.search.engines import engine
 from chat.search.snippets import snippet_of
 from chat.search.text import Query, fold, terms_in, tidy
@@ -73,6 +75,8 @@ HITS = {
     "观": [["观"]],
     "京": [["京"], ["京"]],
     "北大": [],
+    "们 天 大 观": [["们", "天", "大", "观"]],
+    "们 天 大 東": [],
     "タワー": [["タワー"]],
     "python": [["Python"]],
     "用python写": [["用Python写"]],
@@ -194,6 +198,31 @@ def test_pages_run_from_the_newest_through_every_volume(user):
 
     assert marked(user, "170 co") == [["co", "170"]]
     assert found == [str(message.pk) for message in reversed(stored)]
+
+
+def test_a_search_that_runs_out_of_time_or_room_goes_on_where_it_stopped(user, monkeypatch):
+    texts = ["the the the" if n % 7 == 0 else "the the and the" for n in range(30)]
+    texts[7] = texts[14] = "the the the " + "long " * 500
+    stored = store(user.new_chat(), texts, days_apart=9)
+    page(user, "the")
+    for name, value in {"SECONDS": -1, "VOLUME_SIZE": 1, "CHARACTERS_PER_PAGE": 1000}.items():
+        monkeypatch.setattr(finding, name, value)
+    pages, start = [], finding.START
+    while start:
+        hits, start = finding.search(UUID(str(user.id)), '"the the the"', start, 20)
+        pages.append([hit.id for hit in hits])
+
+    assert [] in pages[:-1]
+    assert [found for each in pages for found in each] == [message.pk for message in stored[28::-7]]
+
+
+def test_deleting_a_hit_does_not_make_the_next_page_pass_over_one(user):
+    stored = store(user.new_chat(), ["kiwi"] * 4)
+    cursor = page(user, "kiwi", limit=2)["next_cursor"]
+    stored[3].delete()
+
+    rest = page(user, "kiwi", cursor=cursor)["results"]
+    assert [hit["id"] for hit in rest] == [str(stored[1].pk), str(stored[0].pk)]
 
 
 def test_a_rare_phrase_of_common_words_has_few_candidates(user):

@@ -166,6 +166,7 @@ export function Palette() {
             {query &&
               isSettled &&
               !found.error &&
+              (choices.length > 0 || !found.next_cursor) &&
               statusOf(query, choices.length, found.is_indexing)}
           </p>
         </div>
