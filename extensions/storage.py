@@ -12,7 +12,7 @@ from extensions import personal, registry
 from extensions.models import Extension, StoredValue
 from switchboard.accounts.models import User
 from switchboard.core import bus, jsonio
-from switchboard.core.errors import Invalid, TooLarge
+from switchboard.core.errors import Conflict, Invalid, TooLarge
 
 MAX_KEYS = 2000
 MAX_KEY_LENGTH = 200
@@ -31,11 +31,26 @@ def read(user: User, extension_id: str) -> jsonio.JsonObject:
 
 
 @transaction.atomic
-def write(user: User, extension_id: str, changes: dict[str, Any], *, writer: str) -> None:
+def write(
+    user: User, extension_id: str, changes: dict[str, Any], *, writer: str, revisions: dict[str, str | None]
+) -> None:
     """`writer` lets a tab know its own write when it hears of it."""
+    if revisions:
+        _check_revisions(user, extension_id, revisions)
     change(user, extension_id, changes)
     changed = {"id": extension_id, "values": changes, "writer": writer}
     bus.publish_on_commit(bus.user_topic(user.pk), bus.event("extension.storage", changed))
+
+
+def _check_revisions(user: User, extension_id: str, expected: dict[str, str | None]) -> None:
+    _unused, values = _values_of(user, extension_id)
+    personal.lock(user)
+    found = dict.fromkeys(expected)
+    for key, text in values.filter(key__in=expected).values_list("key", "value_json"):
+        if isinstance(value := orjson.loads(text), dict):
+            found[key] = value.get("revision")
+    if found != expected:
+        raise Conflict(_("The record has changed since it was read."))
 
 
 def get(user_id: UUID, extension: Extension, key: str) -> Any:

@@ -42,6 +42,11 @@ class StoredValues(BaseModel):
 
 class StorageChanges(StoredValues):
     writer: str = Field("", max_length=100, description="Comes back in the extension.storage event.")
+    revisions: dict[str, str | None] = Field(
+        {},
+        max_length=2 * storage.MAX_KEYS,
+        description="By key, the `revision` field that its stored value must have, or null for none.",
+    )
 
 
 class FaultReport(BaseModel):
@@ -155,9 +160,11 @@ class Storage(APIView):
 
     @extend_schema(request=StorageChanges, responses={204: None})
     def post(self, request: Request, id: str) -> Response:
-        """Set keys. Null removes one."""
+        """Set keys. Null removes one. If any of `revisions` differs, nothing is set (409)."""
         changes = validated(StorageChanges, request.data)
-        storage.write(user_of(request), id, changes.values, writer=changes.writer)
+        storage.write(
+            user_of(request), id, changes.values, writer=changes.writer, revisions=changes.revisions
+        )
         return Response(status=204)
 
 

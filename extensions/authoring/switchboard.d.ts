@@ -21,7 +21,7 @@ declare namespace Switchboard {
 
   interface Context {
     readonly events: Events;
-    readonly storage: Storage & { readonly local: Storage; readonly user: Storage; readonly records: Records };
+    readonly storage: Storage & { readonly local: Storage; readonly user: UserStorage; readonly records: Records };
     /** Current values, by name. Secrets are never here. `settings.changed` tells of a change. */
     readonly settings: Readonly<Record<string, Data>>;
     /** The ids of the dependencies that it has now: all that it needs, and the optional ones that are on. */
@@ -78,6 +78,15 @@ declare namespace Switchboard {
     getItem(key: string): string | null;
     setItem(key: string, value: string): void;
     removeItem(key: string): void;
+  }
+
+  interface UserStorage extends Storage {
+    /**
+     * For values that two devices may change at once. Sets all of `values`, and gives true, only if each
+     * key of `revisions` holds an object with that `revision` field, or with none for a null. Otherwise it
+     * sets nothing and gives false, once the newer values can be read. A read sees it only when it is kept.
+     */
+    update(values: Record<string, Data>, revisions: Record<string, string | null>): Promise<boolean>;
   }
 
   interface RecordEntry {

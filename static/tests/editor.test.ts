@@ -16,18 +16,33 @@ test("any text is written back byte for byte", () => {
   fc.assert(fc.property(fc.array(piece), roundTrips), { seed: 1, numRuns: 2000 });
 });
 
-function newStorage() {
-  const values = new Map<string, string>();
-  return {
-    get: (key: string, fallback: unknown) => JSON.parse(values.get(key) ?? "null") ?? fallback,
-    set: async (key: string, value: unknown) =>
-      void (value === null ? values.delete(key) : values.set(key, JSON.stringify(value))),
-    remove: async (key: string) => void values.delete(key),
+/** A device's copy of the account. It hears of other devices' writes only when one of its own is refused. */
+function newStorage(account = new Map<string, string>()) {
+  let values = new Map(account);
+  const read = (from: typeof values, key: string) => JSON.parse(from.get(key) ?? "null");
+  async function set(key: string, value: unknown) {
+    for (const each of [values, account])
+      if (value === null) each.delete(key);
+      else each.set(key, JSON.stringify(value));
+  }
+  const storage: Partial<Switchboard.UserStorage> = {
+    get: (key, fallback) => read(values, key) ?? fallback,
+    set,
+    remove: (key) => set(key, null),
     keys: () => [...values.keys()],
-  } as Switchboard.Storage;
+    async update(changes, revisions) {
+      const isCurrent = Object.entries(revisions).every(
+        ([key, revision]) => (read(account, key)?.revision ?? null) === revision,
+      );
+      if (isCurrent) for (const [key, value] of Object.entries(changes)) void set(key, value);
+      else values = new Map(account);
+      return isCurrent;
+    },
+  };
+  return storage as Switchboard.UserStorage;
 }
 
-async function open(user: Switchboard.Storage): Promise<Workspace> {
+async function open(user: Switchboard.UserStorage): Promise<Workspace> {
   const repository = scratch({ storage: { user } } as Switchboard.Context).open("");
   const workspace = new Workspace(
     { provider: "scratch", repository: "", branch: "main" },
@@ -119,4 +134,57 @@ test("an edit does not undo a mode that the branch has changed since", async () 
 
   assert.equal(workspace.file("run")?.mode, EXECUTABLE);
   assert.deepEqual(await filesOf(workspace, "working"), { run: "two" });
+});
+
+test("whatever any device types or is proposed, in any order of saves, is kept", async () => {
+  const step = fc.record({
+    device: fc.nat(2),
+    verb: fc.constantFrom("type", "type", "propose", "accept", "save", "save", "commit"),
+    line: fc.nat(8),
+  });
+  const property = fc.asyncProperty(
+    fc.array(step, { minLength: 8, maxLength: 30 }),
+    async (steps) => {
+      const account = new Map<string, string>();
+      const devices = await Promise.all([0, 1, 2].map(() => open(newStorage(account))));
+      const typed: string[] = [];
+      for (const { device, verb, line } of steps) {
+        const workspace = devices[device] as Workspace;
+        await workspace.catchUp();
+        if (verb === "save") await workspace.edits.save();
+        else if (verb === "accept") workspace.accept(workspace.changes("proposed"));
+        else if (verb === "commit")
+          await workspace.commitChanges(workspace.changes("working"), "Commit").catch((error) => {
+            assert.match(error.message, /nothing to commit|has a conflict|another device/);
+          });
+        else {
+          const lines = (await filesOf(workspace, "proposed")).a?.split("\n") ?? [];
+          typed.push(`(${typed.length})`);
+          const layer =
+            verb === "type" && !workspace.edits.proposed.has("a") ? "working" : "proposed";
+          workspace.write(layer, "a", utf8(lines.toSpliced(line, 0, `${typed.at(-1)}`).join("\n")));
+        }
+      }
+      for (const { edits } of devices) await edits.save();
+      const { a = "" } = await filesOf(await open(newStorage(account)), "proposed");
+      assert.deepEqual(
+        typed.filter((each) => !a.includes(each)),
+        [],
+      );
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test("two devices' versions of a binary file are both kept", async () => {
+  const account = new Map<string, string>();
+  const devices = await Promise.all([0, 1].map(() => open(newStorage(account))));
+  for (const [index, workspace] of devices.entries()) {
+    workspace.write("working", "logo", new Uint8Array([0, index]));
+    await workspace.edits.save();
+  }
+
+  const files = [...(await open(newStorage(account))).tree().values()];
+
+  assert.deepEqual(files.map(({ bytes }) => bytes?.[1]).sort(), [0, 1]);
 });

@@ -185,6 +185,15 @@ def test_storage_needs_its_permission_and_keeps_to_its_quota(user, extension):
     assert (sorted(values), list(values["a"])) == (["a", "b"], ["z", "a"])
     socket.expect("extension.storage", id=keeper, values={"gone": None})
 
+    def update(revision, **revisions):
+        change = {"values": {"c": {"revision": revision}}, "revisions": revisions}
+        return user.post(f"extensions/{keeper}/storage", json=change)
+
+    ok(update("first", a=None, c=None))
+    for stale in ({"c": None}, {"c": "other"}, {"c": "first", "gone": "first"}):
+        assert refusal(update("lost", **stale)) == (409, "conflict")
+    ok(update("second", c="first"))
+
 
 def test_read_only_is_trusted_only_once_an_admin_has_approved(user):
     ok(install_own(user, id="test-own", **REACHES_OUT))

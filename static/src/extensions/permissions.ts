@@ -104,6 +104,7 @@ export const CHECKS = {
   handle: checkTool,
   invoke: (manifest, extension) => need(manifest, `tools:${extension}`),
   store: (manifest, area) => need(manifest, `storage:${area}`),
+  "store.update": needs("storage:user"),
   "record.list": needs("storage:user"),
   "record.get": needs("storage:user"),
   "record.put": needs("storage:user"),

@@ -5,7 +5,6 @@ import pytest
 from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
-from extensions import governance
 from extensions.models import Extension
 from tests.browser.conftest import browser, new_tab  # noqa: F401
 from tests.services.cluster import ceph as ceph_module
@@ -41,8 +40,7 @@ def starting(request, tmp_path_factory):
 @pytest.fixture(scope="package")
 def kubernetes(starting):
     cluster = starting["kubernetes"].result()
-    cluster.kubectl("apply", "-f", governance.BUNDLED / "k8s-manager" / "rbac.yaml")
-    cluster.token = cluster.kubectl("create", "token", "switchboard", "-n", "kube-system").strip()
+    cluster.token = cluster.sign_up()
     return cluster
 
 

@@ -13,7 +13,7 @@ import httpx2
 
 from tests.services.programs import conda_programs, daemons
 from tests.support.certificates import Authority
-from tests.support.server import eventually, free_port
+from tests.support.server import ROOT, eventually, free_port
 
 
 @dataclass
@@ -31,6 +31,11 @@ class Kubernetes:
         done = subprocess.run(command, input=input, capture_output=True, text=True, timeout=60)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    def sign_up(self):
+        """Make the account that the set-up screen offers, and return its token."""
+        self.kubectl("apply", "-f", ROOT / "extensions/bundled/k8s-manager/rbac.yaml")
+        return self.kubectl("create", "token", "switchboard", "-n", "kube-system").strip()
 
     def create(self, path, body):
         return self.api.post(path, json=body).raise_for_status().json()

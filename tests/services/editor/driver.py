@@ -63,7 +63,9 @@ class Editor:
         composer = self.chat.get_by_role("textbox", name="Message")
         composer.fill("Go on")
         composer.press("Enter")
-        for tool, _ in steps:
+        for tool, arguments in steps:
+            if tool == "git_commit":
+                expect(self.tab.dialog).to_contain_text(f"to the branch {arguments['branch']},")
             if tool in ("run_command", "git_commit"):
                 self.tab.dialog.get_by_role("button", name="Allow once").click()
                 expect(self.tab.button("Allow once")).to_have_count(0)

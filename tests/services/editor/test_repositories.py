@@ -49,11 +49,15 @@ def test_the_model_fixes_a_failing_test_and_a_clone_shows_that_commit(editor, fo
     assert "-    return a - b\n+    return a + b\n" in diff
 
     assert editor.use(("run_command", {"command": "./test.sh"})) == ["Exit code 0.\npassed\n"]
-    assert "accept or reject" in editor.use(("git_commit", {"message": "Too soon"}))[0]
+    assert "accept or reject" in editor.use(("git_commit", {"message": "Too soon", "branch": "main"}))[0]
     expect(editor.code.locator(".cm-deletedLine")).to_have_text("    return a - b")
     editor.tab.check_accessibility()
     editor.button("Accept").click()
-    (committed,) = editor.use(("git_commit", {"message": "Fix add"}))
+    misnamed, committed = editor.use(
+        ("git_commit", {"message": "Fix add", "branch": "draft"}),
+        ("git_commit", {"message": "Fix add", "branch": "main"}),
+    )
+    assert "the open branch is main, not draft" in misnamed
 
     clone = checkout.clone()
     assert clone.subjects == ["Fix add", "Start"]
@@ -144,7 +148,7 @@ def test_a_moved_branch_is_never_overwritten(editor, forge, repository):
     editor.button("Cancel").click()
     editor.button("Pull").click()
     expect(editor.text).to_contain_text("<<<<<<< yoursmine=======theirs>>>>>>> theirs")
-    assert "b.txt has a conflict" in editor.use(("git_commit", {"message": "Mine"}))[0]
+    assert "b.txt has a conflict" in editor.use(("git_commit", {"message": "Mine", "branch": "main"}))[0]
     editor.text.fill("both\n")
     editor.button("Mark resolved").click()
 
@@ -159,7 +163,7 @@ def test_a_moved_branch_is_never_overwritten(editor, forge, repository):
     assert forge.pulls(checkout.name) == [("Mine", "fix/both", "main")]
 
     editor.append("b.txt", "more")
-    editor.commit("More", new_branch="fix/more")
+    editor.use(("git_commit", {"message": "More", "branch": "fix/more", "is_new": True}))
     expect(editor.code).to_contain_text("to fix/more.")
     assert checkout.clone("fix/more").subjects[:2] == ["More", "Mine"]
 

@@ -56,6 +56,17 @@ def test_parts_of_a_proposal_are_accepted_and_another_tab_follows(editor, model)
     assert listed == "notes.txt"
     assert read == LINES.replace("line 1", "first") + "from the other tab"
 
+    editor.page.route("**/storage", lambda route: route.abort())
+    editor.code.get_by_role("textbox", name="notes.txt").press("ControlOrMeta+Home")
+    editor.page.keyboard.type("offline ")
+    expect(editor.code).to_contain_text("Your latest changes are not saved")
+    other.append("notes.txt", ", twice")
+    expect(other.code.get_by_text("Saved", exact=True)).to_be_visible()
+    editor.page.unroute("**/storage")
+    editor.page.keyboard.press("ControlOrMeta+s")
+    for each in (editor, other):
+        expect(each.text).to_have_text(f"offline {read}, twice".replace("\n", ""))
+
     other.page.set_viewport_size({"width": 390, "height": 760})
     expect(other.chat).to_be_hidden()
     other.tab.check_accessibility()

@@ -1,17 +1,15 @@
 import uuid
-from pathlib import Path
 
 import pytest
-from huggingface_hub import hf_hub_download
 
 from extensions.models import Extension
 from tests.browser.conftest import browser, new_tab, tab  # noqa: F401
 from tests.extensions.sidecar.support import result_of, use
+from tests.services.knowledge import handbook
 from tests.support.client import ok
 from tests.support.model import ScriptedModel
 from tests.support.server import eventually
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
 SIDECAR = "knowledge-index"
 
 
@@ -60,8 +58,7 @@ def owner(user, model, server):
 
 @pytest.fixture(scope="package")
 def model_folder():
-    hf_hub_download(MODEL, "onnx/model_quantized.onnx")
-    return str(Path(hf_hub_download(MODEL, "tokenizer.json")).parent)
+    return handbook.model_folder()
 
 
 @pytest.fixture

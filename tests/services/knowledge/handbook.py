@@ -4,9 +4,17 @@ import tomllib
 from pathlib import Path
 from statistics import mean
 
+from huggingface_hub import hf_hub_download
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
 NOTES = tomllib.loads(Path(__file__).with_name("handbook.toml").read_text())["notes"]
 # Numbered, so that a name gives nothing away.
 DOCUMENTS = {f"n{number}": note["text"] for number, note in enumerate(NOTES)}
+
+
+def model_folder():
+    hf_hub_download(MODEL, "onnx/model_quantized.onnx")
+    return str(Path(hf_hub_download(MODEL, "tokenizer.json")).parent)
 
 
 def quality(owner, kind):

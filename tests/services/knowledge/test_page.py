@@ -3,8 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from chat.models import File
-from tests.services.knowledge.conftest import MODEL
-from tests.services.knowledge.handbook import NOTES
+from tests.services.knowledge.handbook import MODEL, NOTES
 from tests.support.model import calls, says
 from tests.support.server import ROOT, eventually
 

@@ -9,3 +9,9 @@ export function newQueue() {
     return result;
   };
 }
+
+/** Ten hexadecimal digits. Not `crypto.randomUUID`, which a page served over plain HTTP does not have. */
+export const randomId = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(5)), (byte) =>
+    byte.toString(16).padStart(2, "0"),
+  ).join("");

@@ -179,12 +179,16 @@ const gitDiff: Tool = async (workspace, { path }) => {
   return diff || "There are no changes.";
 };
 
-const gitCommit: Tool = (workspace, { message, new_branch, pull_request }, session) => {
+const gitCommit: Tool = (workspace, { message, branch, is_new, pull_request }, session) => {
   if (workspace.edits.proposed.size > 0)
     throw new Error(
       "Nothing was committed. Ask the user to accept or reject the proposed changes first.",
     );
-  const newBranch = new_branch?.trim() || undefined;
+  // The user has approved a commit to the branch that is named, and to no other.
+  const open = workspace.project.branch;
+  if (!is_new && branch !== open)
+    throw new Error(`Nothing was committed, because the open branch is ${open}, not ${branch}.`);
+  const newBranch = is_new ? branch : undefined;
   return session.commit(workspace, workspace.changes("working"), {
     message,
     newBranch,

@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import { newQueue } from "../../_desk/src/work";
 import type { Bytes } from "./bytes";
-import { type Edit, Edits, LARGEST_EDIT, type Layer } from "./edits";
+import { Edits } from "./edits";
 import { Contents } from "./git/contents";
 import {
   applied,
@@ -15,7 +15,8 @@ import {
   type Repository,
   type Tree,
 } from "./git/provider";
-import { MARKER, merged } from "./merge";
+import { type Edit, LARGEST_EDIT, LAYERS, type Layer } from "./layers";
+import { MARKER, rebased } from "./merge";
 import { mapFew } from "./pace";
 import { folderOf } from "./paths";
 
@@ -40,10 +41,10 @@ export class Workspace {
   constructor(
     public project: Project,
     readonly repository: Repository,
-    private storage: Switchboard.Storage,
+    private storage: Switchboard.UserStorage,
   ) {
     this.contents = new Contents(repository);
-    this.edits = new Edits(storage, keyOf(project));
+    this.edits = this.#editsOf(project);
   }
 
   file(path: string, layer: Layer | "base" = "proposed"): File | null {
@@ -138,7 +139,7 @@ export class Workspace {
   pull(): Promise<void> {
     return this.#inTurn(async () => {
       // The branch may have been deleted, and its edits can still go to a new one.
-      const [edit] = [...this.edits.working.values(), ...this.edits.proposed.values()];
+      const { edit } = this.edits.all()[0] ?? {};
       const head = (await this.repository.head(this.project.branch)) ?? edit?.commit ?? this.commit;
       await this.#rebase(
         head,
@@ -151,13 +152,13 @@ export class Workspace {
   async catchUp(): Promise<void> {
     const mayHaveMoved = await this.#inTurn(async () => {
       const before = [...this.edits.working.keys()];
-      if (!this.edits.load()) return false;
-      this.#changed();
-      const { working, proposed } = this.edits;
-      const isElsewhere = ([path, { was }]: [string, Edit]) =>
-        was !== (this.base.get(path)?.sha ?? null);
+      this.edits.load();
       return (
-        before.some((path) => !working.has(path)) || [...working, ...proposed].some(isElsewhere)
+        // Asking this one costs nothing.
+        (this.project.provider === "scratch" &&
+          (await this.repository.head(this.project.branch)) !== this.commit) ||
+        before.some((path) => !this.edits.working.has(path)) ||
+        this.edits.all().some(({ path, edit }) => edit.was !== (this.base.get(path)?.sha ?? null))
       );
     });
     if (mayHaveMoved) await this.pull();
@@ -179,9 +180,7 @@ export class Workspace {
         parent: this.commit,
         message,
         changes,
-        inUse: [...this.edits.working.values(), ...this.edits.proposed.values()].flatMap(
-          ({ file }) => file?.sha ?? [],
-        ),
+        inUse: this.edits.all().flatMap(({ edit }) => edit.file?.sha ?? []),
       });
       if (newBranch) this.#moveEditsTo({ ...this.project, branch: newBranch });
       const settled = changes.map((each) => ({
@@ -202,7 +201,7 @@ export class Workspace {
   #startFrom(tree: Tree, committed: Change[]): void {
     for (const change of committed)
       for (const path of pathsOf(change))
-        for (const layer of ["working", "proposed"] as const) {
+        for (const layer of LAYERS) {
           const edit = this.edits[layer].get(path);
           const isDone =
             layer === "working" && isSame(edit?.file, path === change.path ? change.after : null);
@@ -217,14 +216,11 @@ export class Workspace {
 
   async #rebase(commit: string | null, tree: Tree): Promise<void> {
     const results = new Map<Edit, Edit>();
-    const all = () =>
-      (["working", "proposed"] as const).flatMap((layer) =>
-        [...this.edits[layer]].map(([path, edit]) => ({ layer, path, edit })),
-      );
+    const all = () => this.edits.all();
     // The user may go on typing while files are fetched.
     for (let due = all(); due.length > 0; due = all().filter(({ edit }) => !results.has(edit)))
       await mapFew(due, async ({ path, edit }) => {
-        results.set(edit, await merged(this.contents, edit, tree.get(path) ?? null));
+        results.set(edit, await rebased(this.contents, edit, tree.get(path) ?? null));
       });
     [this.commit, this.base] = [commit, tree];
     for (const { layer, path, edit } of all()) {
@@ -239,14 +235,21 @@ export class Workspace {
   }
 
   #moveEditsTo(project: Project): void {
-    const [old, next] = [this.edits, new Edits(this.storage, keyOf(project))];
-    for (const layer of ["working", "proposed"] as const)
-      for (const [path, edit] of [...old[layer]]) {
-        next.put(layer, path, edit);
-        old.put(layer, path, null);
-      }
+    const [old, next] = [this.edits, this.#editsOf(project)];
+    for (const { layer, path, edit } of old.all()) {
+      next.put(layer, path, edit);
+      old.put(layer, path, null);
+    }
     [this.project, this.edits] = [project, next];
     void next.save().then(() => old.save());
+  }
+
+  #editsOf(project: Project): Edits {
+    return new Edits(this.storage, keyOf(project), this.contents, () => {
+      this.#changed();
+      // They may start from a later commit. The next tool call or pull reports a failure.
+      this.catchUp().catch(console.warn);
+    });
   }
 
   #below(layer: Layer, path: string): File | null {

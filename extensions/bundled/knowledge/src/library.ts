@@ -1,6 +1,7 @@
 /** Collections and documents, as records in the user's account. The sidecar reads the same records. */
 
 import { signal } from "@preact/signals";
+import { randomId } from "../../_desk/src/work";
 
 export interface Collection {
   id: string;
@@ -16,12 +17,6 @@ export interface Doc extends Collection {
 
 /** A record's summary may have 1,000 bytes. */
 const shortened = (name: string) => [...name.trim()].slice(0, 150).join("");
-
-/** Short, because a model copies it into each citation. */
-const newId = () =>
-  Array.from(crypto.getRandomValues(new Uint8Array(5)), (byte) =>
-    byte.toString(16).padStart(2, "0"),
-  ).join("");
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 const byName = (a: Collection, b: Collection) => collator.compare(a.name, b.name);
@@ -45,7 +40,7 @@ export class Library {
   }
 
   /** Creates a collection or, with an id, renames it. */
-  async name(typed: string, id = newId()): Promise<string> {
+  async name(typed: string, id = randomId()): Promise<string> {
     const name = shortened(typed);
     if (!name) throw new Error("Give the collection a name.");
     await this.load();
@@ -82,7 +77,7 @@ export class Library {
     }
     if (!(await this.records.get(`collection:${collection}`)))
       throw new Error("Its collection has been deleted.");
-    const id = newId();
+    const id = randomId();
     if (!(await this.records.put(`document:${id}`, text, { summary })))
       throw new Error("It could not be saved. Try again.");
     const others = this.documents.value.filter((each) => each.id !== id);

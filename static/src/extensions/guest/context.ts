@@ -76,7 +76,7 @@ export class Context {
       storage: {
         ...(onlyUser ? user : local).api,
         local: local.api,
-        user: user.api,
+        user: { ...user.api, update: user.update },
         records: this.#records(),
       },
       get settings() {

@@ -41,6 +41,15 @@ export class Area {
     removeItem: (key) => void this.api.remove(key).catch(this.link.report),
   };
 
+  readonly update: Switchboard.UserStorage["update"] = async (changes, revisions) => {
+    const before = new Map(Object.keys(changes).map((key) => [key, this.#values.get(key)]));
+    if (!(await this.link.request("store.update", changes, revisions))) return false;
+    // Word of a later write can overtake the reply.
+    const isUntouched = ([key]: [string, Data]) => this.#values.get(key) === before.get(key);
+    this.absorb(Object.fromEntries(Object.entries(changes).filter(isUntouched)));
+    return true;
+  };
+
   /** What was written somewhere else. */
   hear(changes: Changes): void {
     this.absorb(changes);

@@ -27,7 +27,7 @@ import type { Transport, TransportOwner } from "./transport";
 const MOST_REGISTRATIONS = 5000;
 const LONGEST_REASON = 300;
 const MOST_ERRORS_A_MINUTE = 10;
-const FETCHING = /^(api|net|asset|record\.\w+|chat\.(current|read|usage|complete))$/;
+const FETCHING = /^(api|net|asset|store\.update|record\.\w+|chat\.(current|read|usage|complete))$/;
 
 /** Reaches the handlers that came with one registration. */
 export interface Handlers {
@@ -166,6 +166,7 @@ export class ExtensionHost implements TransportOwner {
         this.#undo.delete(id);
       },
       store: (area, changes) => this.#storage.write(area, changes),
+      "store.update": (values, revisions) => this.#storage.update(values, revisions),
       "frame.post": (id, data) => this.#embeds.post(id, data),
       ...this.calls.requests(),
       ...eventRequests(this),

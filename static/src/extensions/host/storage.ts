@@ -1,7 +1,7 @@
 /** An extension's stored keys, named after its `key` so that one with the same id inherits nothing. */
 
 import { events, onReconnect } from "../../bus/socket";
-import { api } from "../../core/api";
+import { ApiError, api } from "../../core/api";
 import { newId } from "../../core/ids";
 import { storageKey } from "../../core/storage";
 import type { Data, StorageArea } from "../protocol";
@@ -34,6 +34,19 @@ export class Storage {
     this.#queued.values = { ...this.#queued.values, ...changes };
     this.#sending = this.#queued.sent.catch(() => {});
     return this.#queued.sent;
+  }
+
+  async update(values: Values, revisions: Values): Promise<boolean> {
+    await this.#sending;
+    try {
+      await api("POST", this.#path, { values, revisions, writer: this.#writer });
+      for (const key of Object.keys(values)) this.#userKeys.add(key);
+      return true;
+    } catch (error) {
+      if (!(error instanceof ApiError && error.status === 409)) throw error;
+      this.host.peer.notify("stored", "user", await this.#fetchUser());
+      return false;
+    }
   }
 
   close(): void {

@@ -8,21 +8,37 @@ import { Refused } from "./service";
 const HEAD = "scratch head";
 const BLOB = "scratch blob ";
 
-export function scratch({ storage: { user: storage } }: Switchboard.Context): Provider {
-  const head = (): { sha: string; files: [string, File][] } | null => storage.get(HEAD, null);
+interface Head {
+  sha: string;
+  files: [string, File][];
+  revision?: string;
+}
 
-  async function commit({ changes, newBranch, inUse }: Commit) {
+export function scratch({ storage: { user: storage } }: Switchboard.Context): Provider {
+  const head = (): Head | null => storage.get(HEAD, null);
+
+  async function commit({ parent, changes, newBranch, inUse }: Commit) {
     if (newBranch) throw new Error("The scratch project has no other branches.");
     for (const { after } of changes) {
       if (!after?.bytes) continue;
       await pace((after.size * 4) / 3);
       await storage.set(BLOB + after.sha, toBase64(after.bytes));
     }
-    const tree = applied(new Map(head()?.files), changes);
+    const before = head();
+    const tree = applied(new Map(before?.files), changes);
     const files = [...tree].map(([path, { sha, mode, size }]) => [path, { sha, mode, size }]);
     const sha = hashOf(JSON.stringify(files));
     // This one write is the commit.
-    await storage.set(HEAD, { sha, files });
+    const isMade =
+      (before?.sha ?? null) === parent &&
+      (await storage.update(
+        { [HEAD]: { sha, files, revision: sha } },
+        { [HEAD]: before?.revision ?? null },
+      ));
+    if (!isMade)
+      throw new Error(
+        "Nothing was committed, because another device has just committed. Try again.",
+      );
     const used = new Set([...tree.values()].map((file) => BLOB + file.sha));
     for (const sha of inUse) used.add(BLOB + sha);
     for (const key of storage.keys())

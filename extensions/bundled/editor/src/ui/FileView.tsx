@@ -4,8 +4,8 @@ import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
 import { Busy, Button, download, Holder, IconButton, openDialog } from "../../../_desk/src/widgets";
 import { messageOf } from "../../../_desk/src/work";
 import { toBase64 } from "../bytes";
-import { LARGEST_EDIT, type Layer } from "../edits";
 import { type Change, EXECUTABLE, type File, SUBMODULE } from "../git/provider";
+import { LARGEST_EDIT, type Layer } from "../layers";
 import { nameOf } from "../paths";
 import { obstacleTo } from "../tools";
 import { kindOf, pathsOf, type Workspace } from "../workspace";
@@ -207,7 +207,8 @@ function Conflict({ session, workspace, change }: Props & { change: Change }) {
   return (
     <div class="ed-banner problem">
       <p>
-        This file has changed on the branch too. Make it as it should be, or discard your changes.
+        This file has changed on the branch or another device too. Make it as it should be, or
+        discard your changes.
       </p>
       <Button onClick={() => session.attempt(() => workspace.resolve(change))}>
         Mark resolved

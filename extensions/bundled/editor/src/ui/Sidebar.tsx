@@ -12,7 +12,7 @@ import {
   Problem,
   useAction,
 } from "../../../_desk/src/widgets";
-import type { Layer } from "../edits";
+import type { Layer } from "../layers";
 import { cleanPath, folderOf, nameOf } from "../paths";
 import { search } from "../search";
 import type { Session } from "../session";

@@ -5,6 +5,7 @@ import { ChevronDown, ChevronRight } from "lucide";
 import { useEffect, useMemo } from "preact/hooks";
 import { Icon } from "../../../_desk/src/widgets";
 import type { Change } from "../git/provider";
+import { LAYERS } from "../layers";
 import { folderOf, nameOf } from "../paths";
 import type { Session } from "../session";
 import { foldersAbove, kindOf, type Workspace } from "../workspace";
@@ -32,8 +33,10 @@ function indexOf(paths: string[]): Index {
 
 /** The same array until a file comes or goes. */
 export function usePaths(workspace: Workspace): string[] {
-  const edits = [...workspace.edits.working, ...workspace.edits.proposed];
-  const shape = edits.map(([path, { file }]) => `${path} ${!!file}`).join("\n");
+  const shape = workspace.edits
+    .all()
+    .map(({ path, edit }) => `${path} ${!!edit.file}`)
+    .join("\n");
   return useMemo(
     () => [...new Set([...workspace.tree("working").keys(), ...workspace.tree().keys()])],
     [workspace.base, shape],
@@ -82,7 +85,7 @@ export function Tree({ session, workspace }: Props) {
       if (!open.value.get(folder)) setOpen(folder, AT_A_TIME);
   }, [shown]);
   const marks = new Map(
-    (["working", "proposed"] as const).flatMap((layer) =>
+    LAYERS.flatMap((layer) =>
       workspace
         .changes(layer)
         .map((each) => [each.path, <Mark change={each} isProposed={layer === "proposed"} />]),

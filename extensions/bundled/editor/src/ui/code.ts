@@ -8,7 +8,7 @@ import { EditorView, keymap, type ViewUpdate } from "@codemirror/view";
 import { basicSetup } from "codemirror";
 import { messageOf } from "../../../_desk/src/work";
 import { type Text, writeText } from "../bytes";
-import type { Layer } from "../edits";
+import type { Layer } from "../layers";
 import type { Session } from "../session";
 import type { Workspace } from "../workspace";
 import { highlighting, languageOf } from "./languages";
