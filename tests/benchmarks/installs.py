@@ -32,10 +32,16 @@ def peer(name):
 
 @cache
 def switchboard():
+    """The last commit."""
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
     return _install(
-        folder, ROOT, "--constraint", ROOT / "requirements.txt", "--refresh-package", "chat-switchboard"
+        folder,
+        f"git+file://{ROOT}",
+        "--constraint",
+        ROOT / "requirements.txt",
+        "--refresh-package",
+        "chat-switchboard",
     )
 
 

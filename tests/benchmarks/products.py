@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 
 from tests.benchmarks import doors, installs, open_webui
-from tests.support.server import Server, eventually
+from tests.support.server import CHECKOUT, Server, eventually
 
 UPSTREAM_PORT = 18100
 OURS, OPEN_WEBUI, LITELLM = "Switchboard", "Open WebUI", "LiteLLM"
@@ -67,17 +67,16 @@ def upstream(port=UPSTREAM_PORT):
 
 
 @contextmanager
-def switchboard(users):
+def switchboard(users, install=None):
+    """From the checkout, unless given an install."""
     with tempfile.TemporaryDirectory() as folder:
-        program = ["taskset", "-c", "0", installs.switchboard() / "bin" / "switchboard"]
+        program = ["taskset", "-c", "0", *([install / "bin" / "switchboard"] if install else CHECKOUT)]
         server = Server(folder, program=program, has_test_defaults=False)
         started = time.monotonic()
         try:
             url = server.start().url
             eventually(lambda: answers(f"{url}/healthz"))
-            running = Running(
-                server.process.pid, time.monotonic() - started, server=server, install=installs.switchboard()
-            )
+            running = Running(server.process.pid, time.monotonic() - started, server=server, install=install)
             server.run(
                 "add_provider",
                 "bench",
@@ -129,4 +128,8 @@ def litellm_peer(_):
         yield running
 
 
-PRODUCTS = {OURS: switchboard, OPEN_WEBUI: open_webui_peer, LITELLM: litellm_peer}
+PRODUCTS = {
+    OURS: lambda users: switchboard(users, installs.switchboard()),
+    OPEN_WEBUI: open_webui_peer,
+    LITELLM: litellm_peer,
+}
