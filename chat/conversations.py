@@ -1,18 +1,15 @@
-"""Looks up, pages through and deletes a user's conversations. Someone else's looks like a missing one."""
+"""Looks up and pages through a user's conversations. Someone else's looks like a missing one."""
 
 from typing import Any
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
-from django.utils.translation import gettext
 from django.utils.translation import gettext as _
 
-from chat.models import Conversation, Message, Role, Status
+from chat.models import Conversation, Message, Role
 from switchboard.core.errors import Conflict, Invalid, NotFound
-from tools import ledger
-from tools.protocol import CallStatus
 
 # Each step is one lookup by primary key, so a page costs the same however long the chat is.
 _BRANCH = """
@@ -55,7 +52,7 @@ def answer_for(user_id: UUID, message_id: UUID, *, lock: bool = False) -> Messag
 def question_of(answer: Message) -> Message:
     # An imported chat can begin with an answer.
     if not answer.parent_id:
-        raise Conflict(gettext("No question comes before this answer."))
+        raise Conflict(_("No question comes before this answer."))
     return Message.objects.get(pk=answer.parent_id)
 
 
@@ -86,16 +83,3 @@ def page_of_messages(
         return [], None
     page = list(branch_ending_at(end, limit))
     return page, page[0].parent_id if page else None
-
-
-@transaction.atomic
-def delete_conversation(user_id: UUID, conversation_id: UUID) -> None:
-    erase(conversation_for(user_id, conversation_id, lock=True))
-
-
-def erase(conversation: Conversation) -> None:
-    """A turn that is running there finds its lease gone at the next beat, and stops."""
-    unfinished = conversation.messages.filter(status__in=[Status.STREAMING, Status.AWAITING_APPROVAL])
-    ledger.abandon([call.id for answer in unfinished for call in answer.calls(*CallStatus)])
-    ledger.forget_grants(conversation.user_id, conversation.pk)
-    conversation.delete()

@@ -9,7 +9,8 @@ from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from chat.models import Conversation, Retention, Tally, UsageRecord
+from chat import trash
+from chat.models import Conversation, File, Retention, Tally, UsageRecord
 from extensions.models import Fault
 from switchboard.core import db
 from switchboard.core.background import spawn
@@ -18,7 +19,9 @@ from tools.models import Call
 from tools.protocol import CallStatus
 
 EVERY_SECONDS = 3600
-BATCH = 500
+BATCH = 200
+# A draft's files wait this long.
+UNSENT_DAYS = 7
 
 _due_at = 0.0
 
@@ -33,10 +36,11 @@ async def beat() -> None:
 async def sweep() -> None:
     periods = await db.read(Retention.objects.first) or Retention()
     if periods.chat_days:
-        # The trash purges them, as it does any deleted chat.
         idle = Conversation.objects.filter(updated_at__lt=_ago(periods.chat_days))
         while ids := await db.read(_some_of, idle):
-            await db.write(idle.filter(pk__in=ids).update, deleted_at=timezone.now())
+            await db.write(idle.filter(pk__in=ids).update, deleted_at=timezone.now() - trash.KEPT_FOR)
+            # At once, since every search reads the whole trash.
+            await trash.empty()
     while ids := await db.read(_some_of, ledger.stranded()):
         await db.write(ledger.abandon, ids)
     for expired in _expired(periods):
@@ -46,6 +50,7 @@ async def sweep() -> None:
 
 def _expired(periods: Retention) -> Iterator[QuerySet[Any]]:
     yield Session.objects.filter(expire_date__lt=timezone.now())
+    yield File.objects.filter(uses=None, created_at__lt=_ago(UNSENT_DAYS))
     yield Tally.objects.filter(first_day__lt=_ago(62).date())
     if periods.usage_days:
         yield UsageRecord.objects.filter(created_at__lt=_ago(periods.usage_days))

@@ -6,7 +6,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from chat.conversations import conversation_for, delete_conversation
+from chat import trash
+from chat.conversations import conversation_for
 from chat.models import Conversation
 from switchboard.core import bus, db
 
@@ -31,7 +32,7 @@ def _expired() -> QuerySet[Conversation]:
 
 def _delete_expired() -> None:
     for conversation in _expired().select_for_update(skip_locked=True)[:20]:
-        delete_conversation(conversation.user_id, conversation.pk)
+        trash.erase([conversation])
         deleted = bus.event("chat.conversation.deleted", {"id": conversation.pk})
         bus.publish_on_commit(bus.user_topic(conversation.user_id), deleted)
 

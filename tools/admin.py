@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest, PermissionDenied
@@ -26,6 +28,17 @@ COLUMNS = [
 ]
 
 
+class RecentValues(admin.AllValuesFieldListFilter):
+    """Listing every value would read the whole audit. The search box finds the older ones."""
+
+    CALLS = 10_000
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        recent = Call.objects.order_by("-created_at").values_list(self.field_path, flat=True)
+        self.lookup_choices = sorted(set(recent[: self.CALLS]))  # type: ignore[assignment]
+
+
 @admin.register(Call)
 class CallAdmin(admin.ModelAdmin[Call]):
     list_display = [
@@ -39,7 +52,13 @@ class CallAdmin(admin.ModelAdmin[Call]):
         "ended",
         "duration_ms",
     ]
-    list_filter = ["created_at", "outcome", "decision", "location", "extension"]
+    list_filter = [
+        "created_at",
+        "outcome",
+        "decision",
+        ("location", RecentValues),
+        ("extension", RecentValues),
+    ]
     list_select_related = ["user"]
     search_fields = ["=user__username", "=tool", "=extension", "=caller"]
     search_help_text = "The whole name of a user, a tool, an extension or a caller."
@@ -70,7 +89,7 @@ class CallAdmin(admin.ModelAdmin[Call]):
         except IncorrectLookupParameters:
             raise BadRequest("These filters cannot be applied.") from None
         headings = {column: column.partition("__")[0] for column in COLUMNS}
-        return spreadsheet.download("tool-calls.csv", calls.values(*COLUMNS), headings)
+        return spreadsheet.download("tool-calls.csv", calls, headings)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -25,8 +25,8 @@ def grants_for(user_id: UUID, conversation_id: UUID | None) -> Grants:
     return {(g.release, g.tool): Decision.CHAT if g.conversation_id else Decision.ALWAYS for g in grants}
 
 
-def forget_grants(user_id: UUID, conversation_id: UUID) -> None:
-    Grant.objects.filter(user=user_id, conversation_id=conversation_id).delete()
+def forget_grants(user_ids: Collection[UUID], conversation_ids: Collection[UUID]) -> None:
+    Grant.objects.filter(user__in=user_ids, conversation_id__in=conversation_ids).delete()
 
 
 def new_call(call_id: str, user_id: UUID, tool: Tool) -> Call:

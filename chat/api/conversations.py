@@ -95,7 +95,7 @@ class ToolChoice(serializers.Serializer[None]):
     )
 
 
-def _tell_tabs(request: Request, event: str, data: JsonObject) -> None:
+def tell_tabs(request: Request, event: str, data: JsonObject) -> None:
     bus.publish_on_commit(bus.user_topic(user_of(request).pk), bus.event(event, data))
 
 
@@ -114,7 +114,7 @@ class Conversations(generics.ListCreateAPIView[Conversation]):
     def perform_create(self, serializer: serializers.BaseSerializer[Conversation]) -> None:
         fields = {"user": self.request.user, **serializer.validated_data}
         serializer.instance = created = db.write_and_wait(Conversation.objects.create, **fields)
-        _tell_tabs(self.request, "chat.conversation.updated", created.as_json())
+        tell_tabs(self.request, "chat.conversation.updated", created.as_json())
 
 
 class ConversationDetail(generics.RetrieveUpdateDestroyAPIView[Conversation]):
@@ -127,11 +127,11 @@ class ConversationDetail(generics.RetrieveUpdateDestroyAPIView[Conversation]):
         return conversation_for(user_of(self.request).pk, self.kwargs["id"])
 
     def perform_update(self, serializer: serializers.BaseSerializer[Conversation]) -> None:
-        _tell_tabs(self.request, "chat.conversation.updated", serializer.save().as_json())
+        tell_tabs(self.request, "chat.conversation.updated", serializer.save().as_json())
 
     def perform_destroy(self, instance: Conversation) -> None:
         db.write_and_wait(trash.discard, instance.user_id, instance.pk)
-        _tell_tabs(self.request, "chat.conversation.deleted", {"id": instance.pk})
+        tell_tabs(self.request, "chat.conversation.deleted", {"id": instance.pk})
 
 
 class ConversationTools(APIView):
@@ -148,7 +148,7 @@ class ConversationTools(APIView):
         changed = ConversationSerializer().update(
             conversation_for(user_of(request).pk, id), choice.validated_data
         )
-        _tell_tabs(request, "chat.conversation.updated", changed.as_json())
+        tell_tabs(request, "chat.conversation.updated", changed.as_json())
         return Response(changed.as_json())
 
 

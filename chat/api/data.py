@@ -1,7 +1,6 @@
 """Bringing history in, taking everything out, and leaving."""
 
 from dataclasses import asdict
-from typing import Any
 from uuid import UUID
 
 from django.contrib import auth
@@ -19,6 +18,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from chat.api.files import Download
 from chat.archive import download
 from chat.importers import supervisor, uploads
 from chat.importers.report import Report
@@ -100,11 +100,7 @@ class ImportContent(APIView):
         return Response(ImportSerializer(job).data)
 
 
-class Archive(APIView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # A client may accept only the ZIP, and errors are JSON all the same.
-        return super().perform_content_negotiation(request, force=True)
-
+class Archive(Download):
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request) -> StreamingHttpResponse:
         """All your data as one ZIP, which can be imported again."""

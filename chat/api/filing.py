@@ -14,12 +14,12 @@ from rest_framework.views import APIView
 
 from chat import activity, trash
 from chat.api import shapes
-from chat.api.conversations import ConversationSerializer
+from chat.api.conversations import ConversationSerializer, tell_tabs
 from chat.folders import MAX_FOLDERS, folder_for
 from chat.models import Folder
 from chat.models.conversations import MAX_TEXT_CHARACTERS
 from switchboard.accounts.auth import user_of
-from switchboard.core import bus, db
+from switchboard.core import db
 from switchboard.core.errors import Conflict
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.rest import page_of
@@ -39,10 +39,6 @@ class FolderSerializer(serializers.ModelSerializer[Folder]):
         return instance.as_json()
 
 
-def _tell_tabs(request: Request, event: str, data: JsonObject) -> None:
-    bus.publish_on_commit(bus.user_topic(user_of(request).pk), bus.event(event, data))
-
-
 class Folders(generics.ListCreateAPIView[Folder]):
     """Your folders. A chat that is created in one starts with its model and system prompt."""
 
@@ -55,7 +51,7 @@ class Folders(generics.ListCreateAPIView[Folder]):
         if self.get_queryset().count() >= MAX_FOLDERS:
             raise Conflict(gettext("You can have at most %(count)d folders.") % {"count": MAX_FOLDERS})
         folder = db.write_and_wait(serializer.save, user=self.request.user)
-        _tell_tabs(self.request, "chat.folder.updated", folder.as_json())
+        tell_tabs(self.request, "chat.folder.updated", folder.as_json())
 
 
 class FolderDetail(generics.RetrieveUpdateDestroyAPIView[Folder]):
@@ -70,11 +66,11 @@ class FolderDetail(generics.RetrieveUpdateDestroyAPIView[Folder]):
     def perform_update(self, serializer: serializers.BaseSerializer[Any]) -> None:
         db.write_and_wait(Folder.objects.filter(pk=self.kwargs["id"]).update, **serializer.validated_data)
         serializer.instance = folder = self.get_object()
-        _tell_tabs(self.request, "chat.folder.updated", folder.as_json())
+        tell_tabs(self.request, "chat.folder.updated", folder.as_json())
 
     def perform_destroy(self, instance: Folder) -> None:
         db.write_and_wait(Folder.objects.filter(pk=instance.pk).delete)
-        _tell_tabs(self.request, "chat.folder.deleted", {"id": instance.pk})
+        tell_tabs(self.request, "chat.folder.deleted", {"id": instance.pk})
 
 
 class Restore(APIView):
@@ -82,7 +78,7 @@ class Restore(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Bring back a conversation that was deleted within the last minute."""
         restored = db.write_and_wait(trash.restore, user_of(request).pk, id).as_json()
-        _tell_tabs(request, "chat.conversation.updated", restored)
+        tell_tabs(request, "chat.conversation.updated", restored)
         return Response(restored)
 
 
@@ -91,7 +87,7 @@ class Read(APIView):
     def post(self, request: Request, id: UUID) -> Response:
         """Clear `is_unread`, unless an answer is still running there."""
         if db.write_and_wait(activity.mark_read, user_of(request).pk, id):
-            _tell_tabs(request, "chat.conversation.read", {"id": id})
+            tell_tabs(request, "chat.conversation.read", {"id": id})
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

@@ -9,6 +9,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
+from chat import trash
 from chat.archive.records import ConversationRecord, MessageRecord, columns_of
 from chat.files.store import keep_files_of
 from chat.importers.attachments import Attachments, FindMember, note_for
@@ -119,6 +120,8 @@ class Writer:
         if self._ids.stored(conversation_id):
             if any(piece.conversation.pk == conversation_id for piece in self._batch):
                 self.flush()
+            while (half_gone := trash.due().filter(pk=conversation_id)).exists():
+                trash.erase_some(half_gone)
             exists = Conversation.with_deleted.filter(pk=conversation_id, user=self._user_id).exists()
         if exists and self._known[0] == conversation_id:
             return True, self._known[1]
@@ -238,7 +241,8 @@ def _deleted_among(batch: list[Slice]) -> list[UUID]:
 
 
 def _store(batch: list[Slice], files: list[File], restored: set[UUID]) -> None:
-    Conversation.with_deleted.filter(pk__in=restored).update(deleted_at=None)
+    if trash.restorable().filter(pk__in=restored).update(deleted_at=None) < len(restored):
+        raise DatabaseError("It was erased meanwhile.")
     for piece in batch:
         if piece.creates:
             piece.conversation.leaf_id = _leaf_in(piece) or _last_in(piece)

@@ -44,7 +44,7 @@ async def edit(origin: Origin, answer_id: UUID, wording: NewWording) -> Message:
 
 
 async def fork(origin: Origin, message_id: UUID) -> Conversation:
-    forked = await db.write(forks.fork, origin.caller.user_id, message_id)
+    forked = await forks.fork(origin.caller.user_id, message_id)
     await _tell_tabs(origin, "chat.conversation.updated", forked.as_json())
     return forked
 

@@ -48,7 +48,7 @@ def rows_of(user_id: UUID | None, first: date, last: date) -> QuerySet[Any, Any]
         token_name=Subquery(ApiToken.objects.filter(pk=OuterRef("token_id")).values("name")),
         known_cost=Case(When(unpriced__lt=F("requests"), then="cost")),
     )
-    return named.values(*CSV_COLUMNS).order_by("day", "username", "model")
+    return named.order_by("day", "username", "model")
 
 
 def report_of(user_id: UUID | None, first: date, last: date) -> Report:

@@ -2,9 +2,11 @@
 
 import csv
 import io
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
+from itertools import islice
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -13,24 +15,23 @@ ROWS_AT_ONCE = 1000
 
 
 def download(name: str, rows: QuerySet[Any, Any], columns: Mapping[str, str]) -> StreamingHttpResponse:
-    """`rows` yields dictionaries, and `columns` gives the heading for each of their keys."""
+    """`columns` gives the heading for each field that is wanted."""
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return StreamingHttpResponse(_csv(rows, columns), content_type="text/csv; charset=utf-8", headers=headers)
 
 
 async def _csv(rows: QuerySet[Any, Any], columns: Mapping[str, str]) -> AsyncIterator[str]:
-    buffer = io.StringIO()
     # Without the mark, Excel does not read it as UTF-8.
-    buffer.write("\ufeff")
-    writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
-    writer.writerow(columns.values())
-    async for row in rows.aiterator(ROWS_AT_ONCE):
-        writer.writerow(_as_cell(row[column]) for column in columns)
-        if buffer.tell() > 1 << 16:
-            yield buffer.getvalue()
-            buffer.seek(0)
-            buffer.truncate()
-    yield buffer.getvalue()
+    yield "\ufeff" + _lines([columns.values()])
+    cells = rows.values_list(*columns).iterator(ROWS_AT_ONCE)
+    # On the request's own thread, which has the cursor.
+    while lines := await sync_to_async(_lines)(islice(cells, ROWS_AT_ONCE)):
+        yield lines
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(buffer := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(map(_as_cell, row) for row in rows)
+    return buffer.getvalue()
 
 
 def _as_cell(value: object) -> str:

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from chat import retention, temporary, trash
-from chat.files import sweeping
 from chat.importers import supervisor as imports
 from chat.providers import accounts, catalog, keys
 from chat.search import indexer
@@ -42,7 +41,6 @@ def start(others: Sequence[Duty]) -> None:
             live.beat,
             temporary.beat,
             trash.beat,
-            sweeping.beat,
             imports.beat,
             config.beat,
             keys.beat,

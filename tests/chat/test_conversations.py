@@ -78,8 +78,13 @@ def test_a_chain_of_ten_thousand_messages_opens_goes_on_and_deletes(user, model,
     assert user.ask(chat, "And now?", model.id)["content"] == "Still here"
     assert len(model.request(1)["messages"]) == 10_001
 
+    fork = ok(user.post(f"messages/{ids[700]}/fork", json={}))["id"]
+    copied = list(pages(user, f"conversations/{fork}/messages", limit=500))
+    assert [int(m["content"]) for page in copied[::-1] for m in page] == list(range(701))
+
     ok(user.delete(f"conversations/{chat}"))
     Conversation.with_deleted.filter(pk=chat).update(deleted_at=timezone.now() - trash.KEPT_FOR)
+    assert refusal(user.post(f"conversations/{chat}/restore")) == (404, "not_found")
     assert eventually(lambda: not Message.objects.filter(conversation=chat).exists())
 
 

@@ -3,7 +3,7 @@ import uuid
 import httpx2
 import pytest
 
-from chat.conversations import delete_conversation
+from chat import trash
 from chat.models import Conversation, Message, SharePage
 from chat.parts import Text
 from switchboard.accounts.models import User
@@ -113,4 +113,4 @@ def test_a_chain_of_ten_thousand_messages_exports_and_shares(user, anyone):
     link = share(user, chat)
     assert link["message_count"] == 10_000
     assert anyone.get(f"{link['url']}/pages/99").json()[-1]["parts"][0]["text"] == expected[-1]
-    delete_conversation(user.id, chat)
+    trash.erase(Conversation.objects.filter(pk=chat))

@@ -11,8 +11,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 from PIL import Image
 
-from chat.conversations import delete_conversation
-from chat.files import sweeping
+from chat import retention, trash
 from chat.files.store import keep_files_of, store_file
 from chat.models import Conversation, File, Message, ProviderModel
 from switchboard.accounts.models import User
@@ -146,9 +145,9 @@ def test_bytes_go_with_their_last_chat_or_their_user(user):
     assert "Kept" not in user.ask(chat, "Three", replaces=first["parent_id"], files=[])["content"]
     fork = ok(user.post(f"messages/{edited['id']}/fork", json={}))["id"]
 
-    delete_conversation(user.id, chat)
+    trash.erase(Conversation.objects.filter(pk=chat))
     assert ok(user.get(f"files/{file}/text"))["text"] == "Kept"
-    delete_conversation(user.id, fork)
+    trash.erase(Conversation.objects.filter(pk=fork))
     assert stored_names(user) == []
 
     user.ask(user.new_chat(), "", files=[upload(user, "sent.txt", b"Sent")])
@@ -173,7 +172,7 @@ def test_only_old_unsent_uploads_are_swept(user):
     sent, old, recent = (upload(user, "a.txt", b"Hi") for _ in range(3))
     user.ask(user.new_chat(), "", files=[sent])
     File.objects.filter(pk__in=[sent, old]).update(created_at=timezone.now() - timedelta(days=8))
-    run(sweeping.sweep())
+    run(retention.sweep())
     assert {name.partition(".")[0] for name in stored_names(user)} == {sent, recent}
 
 

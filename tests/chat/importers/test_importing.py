@@ -5,6 +5,7 @@ import zipfile
 import pytest
 from django.utils import timezone
 
+from chat import trash
 from chat.importers import jsonstream
 from chat.importers.errors import Unreadable
 from chat.models import Conversation, Import
@@ -38,6 +39,9 @@ def test_importing_again_adds_only_what_is_new(user, stranger, bring):
     Conversation.objects.filter(user=user.id, title="C").update(deleted_at=timezone.now())
     assert counts(bring(first)) == (1, 0, 2, 0)
     assert said(user, "C") == ["1", "2"]
+    # Too late to bring back, since the trash may have begun on it.
+    Conversation.objects.filter(user=user.id, title="C").update(deleted_at=timezone.now() - trash.KEPT_FOR)
+    assert counts(bring(first)) == (1, 0, 2, 2)
 
 
 def test_the_zip_brings_the_images_that_its_json_alone_lacked(user, bring):
