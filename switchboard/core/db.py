@@ -10,6 +10,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, TypeVar, cast
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import InterfaceError, OperationalError, connection
 from django.utils.translation import gettext_noop
 
@@ -105,7 +106,11 @@ def _reconnecting(run: Callable[[], T], is_safe_to_repeat: Callable[[], bool]) -
 
 
 def _read(run: Callable[[], T]) -> T:
-    return _reconnecting(run, lambda: True)
+    # Its queries share no snapshot, so one can miss a row that an earlier one found.
+    for _ in range(races.TRIES):
+        with suppress(ObjectDoesNotExist):
+            return _reconnecting(run, lambda: True)
+    raise Gone
 
 
 def _commit_queued() -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, IntegrityError, transaction
 from django.http import Http404, HttpRequest
 from django.utils.deprecation import MiddlewareMixin
@@ -31,7 +32,9 @@ def sqlstate_of(error: Exception) -> str | None:
 
 
 def has_met_deleted_row(error: Exception) -> bool:
-    """Whether a write failed because the row that it changes, or one that it refers to, is gone."""
+    """Whether it failed because a row that it had just seen, changes or refers to is gone."""
+    if isinstance(error, ObjectDoesNotExist):
+        return True
     if isinstance(error, IntegrityError):
         on_sqlite = getattr(error.__cause__, "sqlite_errorname", None) == "SQLITE_CONSTRAINT_FOREIGNKEY"
         return on_sqlite or sqlstate_of(error) == BROKEN_REFERENCE

@@ -78,7 +78,7 @@ def test_a_deleted_chat_looks_missing_comes_back_and_is_purged(user, stranger, m
     ok(user.delete(f"conversations/{chat}"))
     Conversation.with_deleted.filter(pk=chat).update(deleted_at=timezone.now() - timedelta(minutes=1))
     eventually(lambda: not SearchEntry.objects.filter(conversation_id=chat).exists())
-    assert not Message.objects.filter(conversation=chat).exists()
+    eventually(lambda: not Message.objects.filter(conversation=chat).exists())
     assert refusal(user.post(f"conversations/{chat}/restore")) == (404, "not_found")
 
 

@@ -14,10 +14,11 @@ from django.db import connection
 
 from chat.models import Budget, Conversation, Folder, Message
 from extensions import governance
-from extensions.models import Extension, Fault, ReleaseFile
+from extensions.models import Extension, Fault, Release, ReleaseFile
 from switchboard.accounts.models import User
 from switchboard.core import db
 from switchboard.core.errors import Gone
+from tests.support.loop import run
 from tests.support.server import PATIENCE, eventually
 
 
@@ -90,3 +91,20 @@ def test_a_deletion_outlasts_a_deadlock_with_a_writer_that_holds_a_dependant(ext
         replacing.result()
     assert not faults.exists()
     assert not Extension.objects.filter(slug=doomed.slug).exists()
+
+
+def test_a_read_that_loses_a_row_between_two_queries_runs_again(extension):
+    kept, doomed = extension(), extension()
+    both = Extension.objects.filter(slug__in=[kept, doomed])
+
+    def slugs_of_releases():
+        ids = list(both.values_list("release", flat=True))
+        both.filter(slug=doomed).delete()
+        return [Release.objects.get(pk=each).extension.slug for each in ids]
+
+    async def read(function):
+        return await db.read(function)
+
+    assert run(read(slugs_of_releases)) == [kept]
+    with pytest.raises(Gone):
+        run(read(both.filter(slug=doomed).get))

@@ -11,6 +11,7 @@ from switchboard.core import proxies
 from tests.chat.test_restarts import user_of
 from tests.support.client import Client, ok, refusal
 from tests.support.model import Gate, says
+from tests.support.server import PATIENCE
 
 
 def test_running_turns_finish_for_a_while_and_the_rest_are_interrupted(new_server, model):
@@ -35,7 +36,7 @@ def test_running_turns_finish_for_a_while_and_the_rest_are_interrupted(new_serve
         ("complete", "Begun"),
         ("interrupted", "Endless"),
     ]
-    assert (server.process.wait(20), "Traceback" in server.log) == (0, False)
+    assert (server.process.wait(PATIENCE), "Traceback" in server.log) == (0, False)
 
 
 def test_several_workers_are_refused_without_both_services(server):

@@ -12,6 +12,7 @@ import pytest
 from django import test
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from chat.models import Conversation
 from switchboard.accounts.models import User
 from switchboard.core.routes import ROUTES
 from tests.security import doors, world
@@ -117,6 +118,8 @@ def test_every_route_method_and_event_is_in_the_table(http, admin):
 
 def test_each_caller_gets_what_the_table_says(server, http, user, stranger, admin, model):
     ids = world.things_of(user, model) | world.things_of_admins(admin, model)
+    # The walk can take longer than a deleted chat is kept.
+    Conversation.with_deleted.filter(pk=ids["deleted_chat"]).update(deleted_at="2100-01-01T00:00Z")
     owner, other = (
         Visitor(http, user, {"my_chat": ids["chat"]}),
         Visitor(http, stranger, {"my_chat": stranger.new_chat()}),

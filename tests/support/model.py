@@ -19,8 +19,7 @@ from aiohttp import web
 
 from tests.support.model_responses import Responses
 from tests.support.model_wires import ChatCompletions, Messages, Refusal
-
-PATIENCE = 20
+from tests.support.server import PATIENCE
 
 
 @dataclass

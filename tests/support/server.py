@@ -12,7 +12,8 @@ from pathlib import Path
 from tests.support.databases import ROOT, SQLITE, copy_sqlite_into
 
 CHECKOUT = (sys.executable, ROOT / "manage.py")
-PATIENCE = 20
+# Only a test that fails waits this long, so it can allow for a machine that is swamped.
+PATIENCE = 60
 
 
 def eventually(check, seconds=PATIENCE):

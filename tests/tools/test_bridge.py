@@ -139,10 +139,10 @@ def test_a_failure_becomes_a_tool_error_that_the_model_recovers_from(user, tab, 
 def test_a_timeout_becomes_a_tool_error_and_cancels_the_call(user, extension, model):
     model.script(calls("slow"), says("Too slow."))
     tab = user.socket()
-    tab.offer(extension(tools=[{"name": "slow", "timeout": 0.5}]), "slow")
+    tab.offer(extension(tools=[{"name": "slow", "timeout": 1.5}]), "slow")
 
     assert tab.ending(tab.ask("Go", model.id))["content"] == "Too slow."
-    assert "timed out after 0.5 s" in results_in(model.request(2))[0]
+    assert "timed out after 1.5 s" in results_in(model.request(2))[0]
     assert tab.expect("tool.cancel.*")["callId"] == tab.expect("tool.call.*")["callId"]
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from chat.models import File
-from tests.support.server import ROOT
+from tests.support.server import ROOT, eventually
 
 SCRIPT = """Extensions.register({ id: "reader", init(ctx) {
   const chooser = ctx.ui.documents({ label: "Choose" });
@@ -23,4 +23,4 @@ def test_a_sandboxed_extension_gets_the_text_of_chosen_files_and_none_is_kept(ta
 
     expect(tab.page.get_by_text("report.pdf read: [Page 1]")).to_be_visible()
     expect(tab.page.get_by_text("locked.pdf failed: This file is protected by a password")).to_be_visible()
-    assert not File.objects.filter(user=user.id).exists()
+    eventually(lambda: not File.objects.filter(user=user.id).exists())

@@ -51,9 +51,12 @@ def framed(extension, html):
 
 
 def test_a_frame_cannot_keep_the_keyboard(tab, extension):
-    framed(extension, "<input id=box><script>setInterval(() => box.focus(), 1000)</script>")
-    frame = tab.open().page.locator("iframe[title=Box]")
-    expect(frame).to_be_attached()
+    framed(
+        extension, "<input id=box><script>console.log('Up'); setInterval(() => box.focus(), 1000)</script>"
+    )
+    # Looking for the frame could miss the second for which it is there.
+    with tab.page.expect_console_message(lambda line: line.text == "Up"):
+        frame = tab.open().page.locator("iframe[title=Box]")
 
     expect(frame).to_have_count(0)
     expect(tab.composer).to_be_focused()

@@ -107,7 +107,7 @@ def test_switching_off_and_removing(tab, user):
     row = open_row(tab)
     row.get_by_role("switch").click()
     expect(row.get_by_role("switch")).not_to_be_checked()
-    assert listed(user, "mine") is None
+    eventually(lambda: listed(user, "mine") is None)
 
     tab.button("Remove Mine").click()
     tab.button("Cancel").click()

@@ -2,13 +2,16 @@ import openai
 import pytest
 
 from tests.chat.providers.conftest import add, either, try_adding, upstream
+from tests.support.server import PATIENCE
 
 __all__ = ["add", "either", "try_adding", "upstream"]
 
 
 @pytest.fixture
 def client(user):
-    with openai.OpenAI(base_url=f"{user.url}/v1", api_key=user.token, max_retries=0, timeout=20) as official:
+    with openai.OpenAI(
+        base_url=f"{user.url}/v1", api_key=user.token, max_retries=0, timeout=PATIENCE
+    ) as official:
         yield official
 
 

@@ -10,7 +10,7 @@ from tests.chat.providers.frames import delta, finish, fragment
 from tests.extensions.mcp.program import PNG
 from tests.support.client import LOOPBACK, ok
 from tests.support.model import calls, fails, raw, says, thinks
-from tests.support.server import eventually
+from tests.support.server import PATIENCE, eventually
 
 HELLO = [{"role": "user", "content": "Hello"}]
 THINKING = {"type": "adaptive"}
@@ -21,7 +21,9 @@ IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png"
 
 @pytest.fixture
 def claude(user):
-    with anthropic.Anthropic(base_url=user.url, api_key=user.token, max_retries=0, timeout=20) as official:
+    with anthropic.Anthropic(
+        base_url=user.url, api_key=user.token, max_retries=0, timeout=PATIENCE
+    ) as official:
         yield official
 
 

@@ -26,13 +26,14 @@ def limited(seconds):
 
 def test_a_limited_key_cools_and_a_refused_one_is_disabled(user, admin, provider):
     pool = provider(keys=3)
-    pool.replies = {0: limited(1), 1: fails(401, "Revoked")}
+    pool.replies = {0: limited(600), 1: fails(401, "Revoked")}
     assert [ok(send(user, pool.id))["content"] for _ in range(2)] == ["Hi", "Hi"]
     assert pool.used == [0, 1, 2, 2]
     keys = pool.pool(admin)
     assert [key["state"] and key["state"]["setback"] for key in keys] == ["rate_limited", "refused", None]
 
     pool.replies = {}
+    KeyState.objects.filter(until=keys[0]["state"]["until"]).update(until=timezone.now())
     eventually(lambda: ok(v1(user, pool.id)) and pool.used[-1] == 0)
     assert pool.used.count(1) == 1
 

@@ -56,6 +56,12 @@ def echo(user, model):
     return result_of(use(user, model, "act", do="echo"))
 
 
+def pid_once_started(user, model):
+    """For a tool with a short time limit, which the first call would spend on the sidecar's start."""
+    eventually(lambda: not use(user, model, "act", do="echo")["is_error"])
+    return echo(user, model)["pid"]
+
+
 def offered(user, model):
     model.script(says("Hello."))
     user.ask(user.new_chat(), "Hi", model=model.id)

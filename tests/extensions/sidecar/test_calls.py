@@ -3,7 +3,7 @@ import json
 import psutil
 import pytest
 
-from tests.extensions.sidecar.support import ACT, echo, faults_of, result_of, use
+from tests.extensions.sidecar.support import ACT, echo, faults_of, pid_once_started, result_of, use
 from tests.support.client import LOOPBACK, ok, refusal
 from tests.support.model import says
 from tests.support.server import eventually
@@ -77,7 +77,7 @@ def test_a_user_learns_nothing_of_an_admins_secret_by_guessing_at_it(admin, user
 
 def test_each_misbehaviour_is_a_tool_error_and_a_fault(server, user, model, puppet):
     extension_id = puppet(tools=[ACT | {"timeout": 3}])
-    pid = echo(user, model)["pid"]
+    pid = pid_once_started(user, model)
     memory_before = psutil.Process(server.process.pid).memory_info().rss
     cases = [
         ({"do": "answer", "body": "<html>"}, "not valid JSON"),

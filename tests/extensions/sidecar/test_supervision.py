@@ -17,6 +17,7 @@ from tests.extensions.sidecar.support import (
     echo,
     faults_of,
     offered,
+    pid_once_started,
     puppet_fields,
     result_of,
     trouble_of,
@@ -106,7 +107,7 @@ def test_one_that_says_it_is_unwell_is_withdrawn_until_it_recovers(
 
 def test_one_that_freezes_is_ended_and_started_again(user, model, puppet):
     extension_id = puppet(tools=[ACT | {"timeout": 3}])
-    pid = echo(user, model)["pid"]
+    pid = pid_once_started(user, model)
 
     assert "timed out" in use(user, model, "act", do="freeze")["result"]
 

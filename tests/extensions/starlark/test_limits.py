@@ -169,7 +169,8 @@ def test_a_hook_that_keeps_crashing_is_held_back_and_still_blocks(new_user, scri
     assert [code(first, "boom") for _ in range(STRIKES)] == ["hook_failed"] * STRIKES
     assert code(first, "Harmless") == "hook_failed"
     assert code(last, "Harmless") is None
-    crashed, held = faults_of(slug, 2)
+    # Nobody waits for a fault to be stored, so their order is not fixed.
+    crashed, held = sorted(faults_of(slug, 2), key=lambda fault: "held back" in fault)
     assert (CRASHED in crashed, "held back" in held) == (True, True)
 
     with ThreadPoolExecutor() as threads:
