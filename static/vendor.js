@@ -1,5 +1,5 @@
 // Builds each bundled extension that has a `src` folder into its `vendor` folder, which git ignores.
-// docs/bundled.md says what goes where.
+// docs/architecture.md says what goes where.
 
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";

@@ -9,7 +9,7 @@ from tests.support.server import ROOT, eventually
 
 def among_the_manual():
     """One file, so that a passage mixes several notes."""
-    pages = {path.name: path.read_text() for path in ROOT.glob("docs/*.md") if path.stem != "knowledge"}
+    pages = {path.name: path.read_text() for path in ROOT.glob("docs/**/*.md") if path.stem != "knowledge"}
     return pages | {"handbook.md": "\n\n".join(handbook.DOCUMENTS.values())}
 
 

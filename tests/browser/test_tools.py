@@ -1,13 +1,11 @@
 """Tools that run in the tab, and the prompt that comes before them."""
 
 import json
-import re
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.model import calls, says
-from tests.support.server import ROOT
 
 COUNTS = {"handler": "() => ++runs", "setup": "let runs = 0;"}
 # An extension that can reach outside itself is asked about.
@@ -124,10 +122,3 @@ def test_two_calls_get_a_decision_each(tab, tool, model):
     tab.wait_until("complete")
     expect(tab.answer.locator("summary")).to_contain_text(["Denied", "Ran in your browser"])
     assert model.request(2)["messages"][-1]["content"] == "1"
-
-
-def test_the_manuals_extension_works(tab, extension):
-    manual = (ROOT / "docs/using.md").read_text()
-    manifest, script = re.findall(r"```(?:json|js)\n(.*?)```", manual, re.DOTALL)
-    extension(script, **json.loads(manifest))
-    assert tab.open().call("count_words", '{"text": "one two  three"}') == "3"

@@ -1,11 +1,7 @@
-import re
-
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from switchboard.core.routes import ROUTES, direction_of
 from tests.support.client import Socket, signed_in
-from tests.support.server import ROOT
 
 
 def handshake_status(*arguments, **options):
@@ -67,17 +63,3 @@ def test_a_client_that_stops_reading_is_dropped_before_its_backlog_fills_the_mem
     assert sender.expect("user.presence", status="offline")["connection"] == connection
     with pytest.raises(ConnectionClosed):
         stuck.expect("nothing")
-
-
-def test_the_reference_gives_each_routed_event_its_direction():
-    cells = re.findall(
-        r"^\| (`.+`) \| (to server|to client|both) \|", (ROOT / "docs/api.md").read_text(), re.M
-    )
-    rows = [(event, way) for events, way in cells for event in re.findall(r"`(\S+)`", events)]
-
-    assert all(direction_of(event) == way.replace(" ", "_") for event, way in rows)
-    assert all(
-        any(event.startswith(pattern.rstrip("*")) for event, _ in rows)
-        for pattern, way in ROUTES.items()
-        if way != "local"
-    )

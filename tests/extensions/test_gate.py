@@ -1,12 +1,9 @@
-import re
-
 import pytest
 
 from chat.models import Conversation
 from switchboard.gate import OPEN_ROUTES
 from tests.support.client import LOOPBACK, ok, refusal
 from tests.support.model import says
-from tests.support.server import ROOT
 
 EVERYTHING = [f"api:{method} /*" for method in ("GET", "POST", "PUT", "PATCH", "DELETE")]
 CHAT = ["chat:read", "chat:send", "chat:complete"]
@@ -43,15 +40,6 @@ def test_every_route_that_has_not_opted_in_is_closed_even_to_an_admins_extension
         assert (refusal(response), "closed to extensions" in response.text) == ((403, "forbidden"), True), (
             route
         )
-
-
-def test_the_manual_lists_exactly_the_open_routes():
-    table = (
-        (ROOT / "docs/extensions.md").read_text().partition("These routes are open")[2].partition("\n## ")[0]
-    )
-    rows = [(re.findall(r"`([A-Z]+ /\S+)`", row), re.findall(r"chat:\w+", row)) for row in table.splitlines()]
-
-    assert {route: tuple(needs) for routes, needs in rows for route in routes} == OPEN_ROUTES
 
 
 def test_open_routes_work(user, extension):

@@ -1,4 +1,4 @@
-/** The shapes of docs/api.md. */
+/** The shapes of docs/reference/rest.md. */
 
 export interface Page<T> {
   results: T[];
