@@ -1,8 +1,5 @@
 """manifest.json: what an extension is, what it offers and what it asks for."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from django.utils.translation import gettext as _
@@ -18,6 +15,7 @@ from pydantic import (
 from semantic_version.base import NpmSpec, Version
 
 from extensions import permissions
+from extensions.disagreements import disagreements_in
 from extensions.errors import InvalidPackage
 from extensions.runtimes.sidecar.entry import Command, Image, Url, read_entry
 from switchboard.core import jsonio
@@ -204,14 +202,13 @@ class Connection(Section):
     """The string setting with a client certificate, as PEM."""
     client_key: Name | None = None
     """The multiline secret setting with that certificate's key."""
+    max_reply_mb: int = Field(16, ge=1, le=64)
 
     @property
     def credential_settings(self) -> list[str]:
         """Those that say who is calling."""
         names = [self.secret, self.client_certificate_setting, self.client_key]
         return [*filter(None, names), *(self.sign_in.fields.values() if self.sign_in else [])]
-
-    max_reply_mb: int = Field(16, ge=1, le=64)
 
     @model_validator(mode="after")
     def has_one_address(self) -> "Connection":
@@ -322,9 +319,9 @@ def read_manifest(source: bytes) -> Manifest:
         raise InvalidPackage(f"manifest.json: {error.message}") from None
     try:
         manifest = Manifest.model_validate(fields)
-        problems = list(_disagreements(dict(manifest)))
+        problems = list(disagreements_in(dict(manifest)))
     except ValidationError as error:
-        problems = [*problems_in(error), *_disagreements(_sound_fields(fields, error))]
+        problems = [*problems_in(error), *disagreements_in(_sound_fields(fields, error))]
     if problems:
         raise InvalidPackage("\n".join(["manifest.json is not valid:", *problems]))
     return manifest
@@ -337,80 +334,6 @@ def _sound_fields(fields: jsonio.JsonObject, error: ValidationError) -> dict[str
         for name, field in Manifest.model_fields.items()
         if name not in broken
     }
-
-
-def _disagreements(fields: Mapping[str, Any]) -> Iterator[str]:
-    """Problems between fields. One that is wrong in itself is absent, and nothing is said of it."""
-    tools, granted = fields.get("tools", []), fields.get("permissions")
-    optional = fields.get("optional_dependencies", {})
-    yield from _misplaced_modes(fields)
-    for kind, names in [
-        ("tools", [t.name for t in tools]),
-        ("surfaces", [s.id for s in fields.get("surfaces", [])]),
-    ]:
-        yield from (
-            f"{kind}: {name} is declared more than once" for name, n in Counter(names).items() if n > 1
-        )
-    for index, tool in enumerate(tools):
-        if "tier" in fields and tool.tier not in (None, fields["tier"]):
-            yield f"tools[{index}].tier: must be the extension's own tier, {fields['tier']}"
-        named = {*re.findall(r"\{(\w+)\}", tool.approval.question), *tool.approval.warnings}
-        for name in sorted(named - set(tool.parameters.get("properties", {}))):
-            yield f"tools[{index}].approval: {name} is not one of its parameters"
-        if tool.needs and tool.needs not in optional:
-            yield f"tools[{index}].needs: {tool.needs} is not in optional_dependencies"
-    if fields.get("tier") == "sidecar" and "entry" in fields:
-        try:
-            read_entry(fields["entry"], may_be_image=fields.get("protocol") == "http")
-        except ValueError as error:
-            yield f"entry: {error}"
-    for event in fields.get("hooks", {}):
-        if granted is not None and not permissions.allows_event(granted, event):
-            yield f"hooks.{event}: needs the permission events:{event}"
-    for index, permission in enumerate(granted or []):
-        kind, _, subject = permission.partition(":")
-        section = {"net": "connections", "tools": "dependencies"}.get(kind, "")
-        is_exempt = kind == "tools" and subject in (*optional, fields.get("id"))
-        if section in fields and subject not in fields[section] and not is_exempt:
-            yield f"permissions[{index}]: {subject} is not in {section}"
-    if "settings" in fields:
-        for name, connection in fields.get("connections", {}).items():
-            yield from (
-                f"connections.{name}.{each}" for each in _misused_settings(connection, fields["settings"])
-            )
-
-
-def _misplaced_modes(fields: Mapping[str, Any]) -> Iterator[str]:
-    modes = fields.get("modes", [])
-    if modes and (fields.get("tier") == "starlark" or fields.get("protocol") == "mcp"):
-        yield "modes: only a browser extension or a sidecar has them"
-    if modes and "surfaces" in fields:
-        own = [surface.id for surface in fields["surfaces"]]
-        yield from (
-            f"modes: {each} is not in surfaces" for each in modes if "/" not in each and each not in own
-        )
-        yield from (f"modes: must list {each}, or it could never open" for each in own if each not in modes)
-
-
-def _misused_settings(connection: Connection, settings: Mapping[str, Setting]) -> Iterator[str]:
-    signing_in = connection.sign_in.fields.values() if connection.sign_in else []
-    for field, name, types in [
-        ("url_setting", connection.url_setting, ["string"]),
-        ("ca_setting", connection.ca_setting, ["string"]),
-        ("client_certificate_setting", connection.client_certificate_setting, ["string"]),
-        ("secret", connection.secret, ["secret"]),
-        ("client_key", connection.client_key, ["secret"]),
-        *(("sign_in.fields", each, ["string", "secret"]) for each in signing_in),
-    ]:
-        if name and not (name in settings and settings[name].type in types):
-            yield f"{field}: must name a setting of the type " + " or ".join(f'"{each}"' for each in types)
-    if (authority := settings.get(connection.ca_setting or "")) and authority.default:
-        yield "ca_setting: must have no default, or the package would choose whom the server trusts"
-    credentials = [settings[name] for name in connection.credential_settings if name in settings]
-    if any((each.type, each.scope) == ("secret", "admin") for each in credentials):
-        for field, name in [("url_setting", connection.url_setting), ("ca_setting", connection.ca_setting)]:
-            if name and name in settings and settings[name].scope == "user":
-                yield f"{field}: must have the scope admin, or a user could send the admin's secret anywhere"
 
 
 def manifest_schema() -> jsonio.JsonObject:

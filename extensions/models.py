@@ -108,6 +108,9 @@ class Release(models.Model):
     def manifest(self) -> Manifest:
         return manifest_of(self.pk)
 
+    def read_files(self) -> dict[str, bytes]:
+        return {path: bytes(content) for path, content in self.files.values_list("path", "content")}
+
 
 @lru_cache(2048)
 def manifest_of(release_id: uuid.UUID) -> Manifest:

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from extensions import registry, releases
-from extensions.models import Extension, Policy, Preference, Release
+from extensions.models import Extension, Policy, Preference, Release, StoredRecord, StoredValue
 from extensions.package import Package
 from switchboard.accounts.models import User
 from switchboard.core import bus, config
@@ -25,6 +26,11 @@ def lock(user: User) -> None:
     User.objects.select_for_update(no_key=True).filter(pk=user.pk).first()
 
 
+def own_of(user: User) -> QuerySet[Extension]:
+    """Without those that are uninstalled, and kept only for what an admin has decided."""
+    return Extension.objects.filter(owner=user, release__isnull=False)
+
+
 def check_installable(user: User, package: Package) -> None:
     manifest = package.manifest
     if Policy.current().user_installs == Policy.UserInstalls.OFF:
@@ -40,7 +46,7 @@ def check_installable(user: User, package: Package) -> None:
         for each in registry.installed_for(user.pk)
     ):
         raise Conflict(_("This server already has an extension with the id {id}.").format(id=manifest.id))
-    if Extension.objects.filter(owner=user).exclude(slug=manifest.id).count() >= MAX_OWN_EXTENSIONS:
+    if own_of(user).exclude(slug=manifest.id).count() >= MAX_OWN_EXTENSIONS:
         raise Conflict(
             _("You have {limit} extensions of your own. Remove one first.").format(limit=MAX_OWN_EXTENSIONS)
         )
@@ -66,10 +72,8 @@ def install(user: User, package: Package) -> Release:
         running and running.review == Release.Review.APPROVED
     ):
         releases.activate(release)
-    kept = extension.releases.filter(review=Release.Review.REJECTED).values("pk")
-    extension.releases.exclude(pk__in=[release.pk, extension.release_id or release.pk]).exclude(
-        pk__in=kept
-    ).delete()
+    earlier = extension.releases.exclude(pk__in=[release.pk, extension.release_id or release.pk])
+    earlier.exclude(review=Release.Review.REJECTED).delete()
     releases.log(extension, user.username, "installed", release)
     _tell_tabs(user)
     return release
@@ -77,10 +81,18 @@ def install(user: User, package: Package) -> Release:
 
 @transaction.atomic
 def uninstall(user: User, extension_id: str) -> None:
-    if not (extension := Extension.objects.filter(owner=user, slug=extension_id).first()):
+    if not (extension := own_of(user).filter(slug=extension_id).select_for_update().first()):
         raise NotFound("extension of your own")
     releases.log(extension, user.username, "uninstalled")
-    extension.delete()
+    rejected = extension.releases.filter(review=Release.Review.REJECTED)
+    if extension.is_enabled and not rejected.exists():
+        extension.delete()
+    else:
+        # The row stays, or installing it again would undo the admin's decision.
+        Extension.objects.filter(pk=extension.pk).update(release=None)
+        extension.releases.exclude(pk__in=rejected).delete()
+        for model in (Preference, StoredValue, StoredRecord):
+            model.objects.filter(extension=extension).delete()
     _tell_tabs(user)
 
 

@@ -41,7 +41,7 @@ def exported(user: User) -> Iterator[tuple[ExtensionRecord, dict[str, bytes]]]:
     """Each extension that holds anything of the user's, with the members that its record names."""
     preferences = {each.extension_id: each for each in Preference.objects.filter(user=user)}
     values = StoredValue.objects.filter(user=user)
-    used = Q(pk__in=preferences) | Q(pk__in=values.values("extension")) | Q(owner=user)
+    used = Q(pk__in=preferences) | Q(pk__in=values.values("extension")) | Q(pk__in=personal.own_of(user))
     used |= Q(pk__in=StoredRecord.objects.filter(user=user).values("extension"))
     for extension in Extension.objects.filter(used).order_by("slug"):
         preference = preferences.get(extension.pk) or Preference()
@@ -76,7 +76,7 @@ def _zipped(extension: Extension) -> bytes:
 def restore_package(user: User, record: ExtensionRecord, file: IO[bytes]) -> bool:
     """It arrives switched off, since opening a file is no consent to run the code in it."""
     package = read_zip(file)
-    if package.manifest.id != record.id or Extension.objects.filter(owner=user, slug=record.id).exists():
+    if package.manifest.id != record.id or personal.own_of(user).filter(slug=record.id).exists():
         return False
     with transaction.atomic():
         extension = personal.install(user, package).extension

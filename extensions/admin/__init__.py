@@ -1,1 +1,1 @@
-from extensions.admin import extensions, records, releases  # noqa: F401
+from extensions.admin import extensions, policy_and_log, releases  # noqa: F401

@@ -25,7 +25,7 @@ class GovernedAdmin(admin.ModelAdmin[M]):
         return self._is_admin(request)
 
 
-class RecordAdmin(GovernedAdmin[M]):
+class ReadOnlyAdmin(GovernedAdmin[M]):
     """Rows that are made and removed elsewhere."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -8,7 +8,7 @@ from django.http import FileResponse, Http404, HttpRequest
 from django.shortcuts import redirect, render
 
 from extensions import governance
-from extensions.admin.base import RecordAdmin
+from extensions.admin.base import ReadOnlyAdmin
 from extensions.admin.sources import sources_of
 from extensions.claims import added_claims, claims_of, warning_for
 from extensions.models import Release
@@ -18,7 +18,7 @@ from switchboard.core.jsonio import clean_text
 
 
 @admin.register(Release)
-class ReleaseAdmin(RecordAdmin[Release]):
+class ReleaseAdmin(ReadOnlyAdmin[Release]):
     list_display = ["__str__", "extension", "review", "created_at"]
     list_filter = ["review"]
     list_select_related = ["extension__owner"]

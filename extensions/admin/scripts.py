@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from extensions import governance
+from extensions.admin.forms import TextField
 from extensions.authoring.scaffold import starter_files
 from extensions.errors import InvalidPackage
 from extensions.manifest import Manifest, read_manifest
@@ -23,13 +24,9 @@ from switchboard.core.errors import Invalid
 CODE = {"spellcheck": "false", "autocapitalize": "off", "wrap": "off", "class": "code"}
 
 
-class CodeField(forms.CharField):
+class CodeField(TextField):
     def __init__(self, label: str, rows: int, **options: Any) -> None:
         super().__init__(label=label, strip=False, widget=forms.Textarea({**CODE, "rows": rows}), **options)
-
-    def to_python(self, value: Any) -> str:
-        """Browsers send CRLF, which would make every line of the release differ."""
-        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class ScriptForm(forms.Form):
@@ -93,7 +90,7 @@ class ScriptForm(forms.Form):
 
 def _files_of(release: Release | None) -> dict[str, bytes]:
     if release:
-        return {path: bytes(content) for path, content in release.files.values_list("path", "content")}
+        return release.read_files()
     files = starter_files("my-script", "starlark")
     files[MANIFEST] = "".join(line for line in files[MANIFEST].splitlines(True) if "$schema" not in line)
     return {path: text.encode() for path, text in files.items()}

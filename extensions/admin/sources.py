@@ -23,11 +23,6 @@ class Source:
     diff: list[tuple[str, str]]
 
 
-def _files(release: Release | None) -> dict[str, bytes]:
-    rows = release.files.values_list("path", "content") if release else ()
-    return {path: bytes(content) for path, content in rows}
-
-
 def _legible(content: bytes) -> str | None:
     try:
         text = content.decode("utf-8-sig").replace("\r\n", "\n")
@@ -46,8 +41,8 @@ def _diff(before: str | None, after: str | None) -> list[tuple[str, str]]:
 
 
 def sources_of(release: Release, running: Release | None) -> list[Source]:
-    after = _files(release)
-    before = _files(running) if running else after
+    after = release.read_files()
+    before = running.read_files() if running else after
     sources = []
     for path in sorted(after | before):
         old, new = before.get(path), after.get(path)

@@ -230,3 +230,22 @@ def test_under_review_each_release_waits_and_the_approved_one_goes_on(user):
     governance.reject(releases.get(version="1.0.1"), "someone")
     assert refusal(install_own(user, id="test-own", version="1.0.1")) == (403, "forbidden")
     assert listed(user, "test-own")["manifest"]["version"] == "1.0.0"
+
+
+def test_installing_again_undoes_nothing_that_an_admin_has_decided(user):
+    own, fields = Extension.objects.filter(owner=user.id), {"id": "test-own", "permissions": ["storage:user"]}
+    ok(install_own(user, **fields))
+    ok(store(user, "test-own", note="private"))
+    governance.set_enabled(own.get(), "someone", False)
+    ok(user.delete("extensions/test-own"))
+    assert listed(user, "test-own", all="true") is None
+    assert refusal(user.delete("extensions/test-own")) == (404, "not_found")
+
+    assert ok(install_own(user, **fields))["problem"] == "An admin has switched it off."
+    governance.set_enabled(own.get(), "someone", True)
+    assert ok(user.get("extensions/test-own/storage")) == {"values": {}}
+
+    governance.reject(own.get().release, "someone")
+    ok(user.delete("extensions/test-own"))
+    assert refusal(install_own(user, **fields)) == (403, "forbidden")
+    assert ok(install_own(user, **fields, version="1.0.1"))["problem"] is None

@@ -83,8 +83,7 @@ def _propose(extension: Extension, running: Release, listing: Listing, *, is_who
     # One user may be shown fewer tools than another.
     kept = {name: tool for name, tool in reviewed.items() if name in listing.fingerprints or not is_whole}
     tools = sorted(list((kept | changed).values())[:MAX_TOOLS], key=lambda tool: tool.name)
-    files = {path: bytes(content) for path, content in running.files.values_list("path", "content")}
-    package = package_of(running.manifest.model_copy(update={"tools": tools}), files)
+    package = package_of(running.manifest.model_copy(update={"tools": tools}), running.read_files())
     if known := extension.releases.filter(digest=package.digest).first():
         return known
     release = releases.store(extension, package)
