@@ -1,12 +1,10 @@
 """Sends what stays open to Channels consumers, and everything else to Django."""
 
-import sys
 from typing import Any
 
 import django
 from channels.routing import URLRouter
 from django.conf import settings
-from django.core.handlers.asgi import ASGIHandler
 from django.urls import re_path
 from django.utils import translation
 
@@ -17,23 +15,14 @@ from switchboard.accounts import limits  # noqa: E402
 from switchboard.core import crowds, language, lifetime, proxies  # noqa: E402
 from switchboard.core.endpoint import Refusal  # noqa: E402
 from switchboard.core.errors import SwitchboardError, Unavailable  # noqa: E402
+from switchboard.core.handler import Views  # noqa: E402
 
-# Django starts a thread for each.
+# Each has a thread.
 MAX_VIEWS_AT_ONCE = 256
+# More would only take turns at the interpreter, and make every stream wait behind them all.
+BUSY_VIEWS, BUSY_SECONDS = 8, 0.05
 
-
-class Views(ASGIHandler):
-    # Cut into pieces, a whole reply would pass for a download, and wait for its reader uncounted.
-    chunk_size = sys.maxsize
-
-    async def send_response(self, response: Any, send: Any) -> None:
-        await super().send_response(response, send)
-        if not response.streaming:
-            # It is part of a cycle, and the garbage collector counts objects, not bytes.
-            response.content, response.data = b"", None
-
-
-django_application = crowds.Turnstile(Views(), MAX_VIEWS_AT_ONCE)
+django_application = crowds.Turnstile(crowds.Turnstile(Views(), MAX_VIEWS_AT_ONCE), BUSY_VIEWS, BUSY_SECONDS)
 
 
 async def refuse_socket(scope: Any, receive: Any, send: Any) -> None:

@@ -122,7 +122,6 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "switchboard.core.assets.AssetsMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -169,6 +168,7 @@ _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DAT
 if _database_url := env.str("DATABASE_URL", ""):
     _database = env.db_url_config(_database_url)
 if _database["ENGINE"] == "django.db.backends.sqlite3":
+    _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,

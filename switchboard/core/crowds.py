@@ -35,10 +35,13 @@ class Queues:
 
 
 class Turnstile:
-    """An ASGI application, of which only so many requests work towards their response at once."""
+    """An ASGI application, of which only so many requests work towards their response at once.
 
-    def __init__(self, application: Any, at_once: int) -> None:
-        self._application, self._places = application, asyncio.Semaphore(at_once)
+    One that has taken `seconds` goes on, but no longer counts.
+    """
+
+    def __init__(self, application: Any, at_once: int, seconds: float | None = None) -> None:
+        self._application, self._places, self._seconds = application, asyncio.Semaphore(at_once), seconds
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         await self._places.acquire()
@@ -54,6 +57,8 @@ class Turnstile:
             leave()
             await send(message)
 
+        if self._seconds:
+            asyncio.get_running_loop().call_later(self._seconds, leave)
         try:
             await self._application(scope, receive, leave_and_send)
         finally:
