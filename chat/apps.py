@@ -6,7 +6,7 @@ class ChatConfig(AppConfig):
     name = "chat"
 
     def ready(self) -> None:
-        from chat import erasing  # noqa: F401
+        from chat import leaving  # noqa: F401
         from chat.importers import pieces  # noqa: F401
         from chat.search import indexer
         from chat.usage import days, tokens  # noqa: F401

@@ -10,12 +10,13 @@ from django.utils import translation
 
 django.setup(set_prefix=False)
 
-from switchboard import callbacks, gate, routing  # noqa: E402
+from switchboard import gate, routing  # noqa: E402
 from switchboard.accounts import limits  # noqa: E402
 from switchboard.core import crowds, language, lifetime, proxies  # noqa: E402
 from switchboard.core.endpoint import Refusal  # noqa: E402
 from switchboard.core.errors import SwitchboardError, Unavailable  # noqa: E402
 from switchboard.core.handler import Views  # noqa: E402
+from switchboard.sockets import sidecars  # noqa: E402
 
 # Each has a thread.
 MAX_VIEWS_AT_ONCE = 256
@@ -58,9 +59,9 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
         limits.count_address(scope)
         with limits.counting_wrong_tokens(scope):
             await gate.admit(scope, path)
-        if lifetime.is_stopping() and callbacks.TOKEN not in scope:
+        if lifetime.is_stopping() and sidecars.TOKEN not in scope:
             raise Unavailable
-        if is_socket and callbacks.TOKEN in scope:
+        if is_socket and sidecars.TOKEN in scope:
             handler = routing.sidecar_socket
     except SwitchboardError as error:
         handler = refuse_socket if is_socket else Refusal(error)

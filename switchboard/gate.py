@@ -6,9 +6,9 @@ from extensions import permissions, registry
 from extensions.errors import MissingPermission
 from extensions.runtimes.sidecar import tokens
 from switchboard.accounts.auth import ACTING_FOR, Caller, identify
-from switchboard.callbacks import TOKEN
 from switchboard.core import db
 from switchboard.core.errors import Forbidden
+from switchboard.sockets.sidecars import TOKEN
 
 HEADER = b"x-switchboard-extension"
 # In place of a method. No HTTP method has a space.

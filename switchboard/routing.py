@@ -4,14 +4,15 @@ from typing import Any
 
 from django.urls import path
 
-from chat.api import accounts, completions, revisions, turns
+from chat.api import completions, provider_accounts, revisions, turns
 from chat.gateway import routing as gateway
 from chat.gateway import schema as gateway_schema
 from extensions.api import connections
 from extensions.runtimes.mcp.api import AddMcpServers
-from switchboard import callbacks, mcp_server, streams
+from switchboard import mcp_server
 from switchboard.accounts.endpoint import ApiEndpoint
-from switchboard.consumers import EventsConsumer
+from switchboard.sockets import sidecars, streams
+from switchboard.sockets.consumer import EventsConsumer
 
 ENDPOINTS: list[type[ApiEndpoint[Any]]] = [
     turns.Send,
@@ -19,16 +20,16 @@ ENDPOINTS: list[type[ApiEndpoint[Any]]] = [
     turns.Stop,
     turns.Decide,
     *revisions.ENDPOINTS,
-    *accounts.ENDPOINTS,
+    *provider_accounts.ENDPOINTS,
     completions.Complete,
-    callbacks.Publish,
+    sidecars.Publish,
     streams.PostFrame,
     connections.CallConnection,
     AddMcpServers,
 ]
 
 sockets = [path("ws/events", EventsConsumer.as_asgi())]
-sidecar_socket = callbacks.SidecarSocket.as_asgi()
+sidecar_socket = sidecars.SidecarSocket.as_asgi()
 any_method = [
     *gateway.urlpatterns,
     path("api/v1/stream", streams.EventStream.as_asgi()),

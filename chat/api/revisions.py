@@ -9,7 +9,7 @@ from chat import temporary
 from chat.api import shapes
 from chat.api.conversations import ConversationSerializer
 from chat.api.turns import TurnEndpoint, TurnRequest
-from chat.turn import revising
+from chat.revisions import actions
 from chat.turn.origin import Origin
 from chat.turn.requests import Continuation, NewWording
 from switchboard.accounts.auth import Caller
@@ -32,7 +32,7 @@ class Choose(ApiEndpoint[NoFields]):
     responses = {200: ConversationSerializer}
 
     async def respond(self, caller: Caller, request: NoFields) -> Any:
-        return (await revising.choose(Origin(caller), self.captured["id"])).as_json()
+        return (await actions.choose(Origin(caller), self.captured["id"])).as_json()
 
 
 class Edit(ApiEndpoint[NewWording]):
@@ -43,7 +43,7 @@ class Edit(ApiEndpoint[NewWording]):
     responses = {200: shapes.Message}
 
     async def respond(self, caller: Caller, request: NewWording) -> Any:
-        return (await revising.edit(Origin(caller), self.captured["id"], request)).as_json()
+        return (await actions.edit(Origin(caller), self.captured["id"], request)).as_json()
 
 
 class Fork(ApiEndpoint[NoFields]):
@@ -54,7 +54,7 @@ class Fork(ApiEndpoint[NoFields]):
     responses = {200: ConversationSerializer}
 
     async def respond(self, caller: Caller, request: NoFields) -> Any:
-        return (await revising.fork(Origin(caller), self.captured["id"])).as_json()
+        return (await actions.fork(Origin(caller), self.captured["id"])).as_json()
 
 
 class ContinueRequest(TurnRequest, Continuation): ...
@@ -67,7 +67,7 @@ class Continue(TurnEndpoint[ContinueRequest]):
     request_shape = ContinueRequest
 
     async def act(self, origin: Origin, id: UUID, request: ContinueRequest) -> None:
-        await revising.continue_answer(origin, id, request.model)
+        await actions.continue_answer(origin, id, request.model)
 
 
 class Withdraw(ApiEndpoint[NoFields]):
@@ -78,7 +78,7 @@ class Withdraw(ApiEndpoint[NoFields]):
     responses = {200: shapes.Message}
 
     async def respond(self, caller: Caller, request: NoFields) -> Any:
-        return (await revising.withdraw(Origin(caller), self.captured["id"])).as_json()
+        return (await actions.withdraw(Origin(caller), self.captured["id"])).as_json()
 
 
 class NotePresence(ApiEndpoint[Presence]):

@@ -14,10 +14,10 @@ from chat.search import indexer
 from chat.turn import answers, live
 from chat.usage import meter
 from extensions.runtimes import base as runtimes
-from switchboard import consumers
 from switchboard.core import config, rates
 from switchboard.core.background import Duty, keep_beating, spawn
 from switchboard.operations import monitoring
+from switchboard.sockets import consumer
 from tools import offers
 
 SHUTDOWN_SECONDS = 5
@@ -56,6 +56,6 @@ def start(others: Sequence[Duty]) -> None:
     # By itself, so that it waits for no database, and nothing waits for Redis.
     spawn(keep_beating(rates.beat))
     spawn(live.listen_for_stops())
-    spawn(consumers.watch_over_all())
+    spawn(consumer.watch_over_all())
     spawn(indexer.keep_indexing())
     threading.Thread(target=catalog.warm_up, name="warm-up", daemon=True).start()

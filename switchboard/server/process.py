@@ -16,11 +16,11 @@ from twisted.internet import defer
 
 from chat.turn import live
 from extensions.runtimes.sidecar import home
-from switchboard import consumers, interpreter
 from switchboard.asgi import application
 from switchboard.core import bus, lifetime, outbound, uploads
 from switchboard.core.background import Duty, log_if_unexpected, spawn
 from switchboard.server import bounds, duties, intake
+from switchboard.sockets import consumer, interpreter
 
 DOWNLOAD_AHEAD_BYTES = 1 << 20
 CHECKS_AT_ONCE = 25
@@ -144,7 +144,7 @@ class Server(server.Server):
         deadline = time.monotonic() + settings.STOP_SECONDS
         while time.monotonic() < deadline:
             # A user whose turn still runs here keeps their tabs, which may have tools to run for it.
-            await consumers.send_away(except_users=live.users())
+            await consumer.send_away(except_users=live.users())
             if not live.users() and not any(
                 getattr(each, "method", b"") == b"POST" for each in self._running()
             ):

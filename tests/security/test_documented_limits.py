@@ -16,7 +16,7 @@ SOURCES = {
     "Socket frame": "switchboard/settings.py MAX_FRAME_BYTES",
     "JSON": "switchboard/core/jsonio.py MAX_DEPTH MAX_VALUES",
     "Message or system prompt": "chat/models/conversations.py MAX_TEXT_CHARACTERS",
-    "Title": "chat/forks.py TITLE_LIMIT",
+    "Title": "chat/revisions/forks.py TITLE_LIMIT",
     "Tool result": "tools/router.py MAX_RESULT_CHARACTERS",
     "Tool calls in one round": "chat/turn/runner.py MAX_CALLS_PER_ROUND",
     "Rounds of tool calls in a turn": "chat/turn/runner.py MAX_ROUNDS",

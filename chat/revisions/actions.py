@@ -2,11 +2,12 @@
 
 from uuid import UUID
 
-from chat import branches, forks
+from chat import branches
 from chat.conversations import answer_for, question_of
 from chat.models import Conversation, Message
 from chat.providers import catalog
-from chat.turn import live, revisions
+from chat.revisions import forks, writes
+from chat.turn import live
 from chat.turn.actions import follow, outlives_its_caller
 from chat.turn.events import announce_deleted, announce_state
 from chat.turn.origin import Origin
@@ -34,9 +35,7 @@ async def choose(origin: Origin, message_id: UUID) -> Conversation:
 
 async def edit(origin: Origin, answer_id: UUID, wording: NewWording) -> Message:
     user_id = origin.caller.user_id
-    answer = await db.write(
-        revisions.edit_answer, user_id, answer_id, wording.content, as_copy=wording.as_copy
-    )
+    answer = await db.write(writes.edit_answer, user_id, answer_id, wording.content, as_copy=wording.as_copy)
     await _tell_tabs(origin, "chat.message.edited", answer.as_json())
     if wording.as_copy:
         await _announce_switch(origin, answer.conversation, answer.pk)
@@ -56,14 +55,14 @@ async def continue_answer(origin: Origin, answer_id: UUID, model: str | None) ->
     model = model or earlier.asked_model
     await catalog.resolve(user_id, model)
     question = await db.read(question_of, earlier)
-    answer = await db.write(revisions.reopen, user_id, answer_id, model)
+    answer = await db.write(writes.reopen, user_id, answer_id, model)
     await follow(origin, answer, may_have_settled=False)
     await announce_state(user_id, answer)
     live.start(Turn(origin, answer.conversation, question, answer))
 
 
 async def withdraw(origin: Origin, answer_id: UUID) -> Message:
-    question, answer_ids = await db.write(revisions.withdraw, origin.caller.user_id, answer_id)
+    question, answer_ids = await db.write(writes.withdraw, origin.caller.user_id, answer_id)
     for each in answer_ids:
         await live.stop_anywhere(each)
         await announce_deleted(each)

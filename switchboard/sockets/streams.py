@@ -10,11 +10,12 @@ from drf_spectacular.types import OpenApiTypes
 
 from switchboard.accounts.auth import Caller, authenticate
 from switchboard.accounts.endpoint import ApiEndpoint
-from switchboard.consumers import EventsConsumer, Frame
 from switchboard.core import bus, jsonio
 from switchboard.core.endpoint import Endpoint
 from switchboard.core.errors import NotFound, TooLarge
 from switchboard.core.openapi import schema_entry
+from switchboard.sockets.consumer import EventsConsumer
+from switchboard.sockets.frames import Frame
 
 # Proxies close a connection that is silent for a minute.
 KEEP_ALIVE_SECONDS = 15

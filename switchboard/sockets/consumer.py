@@ -8,11 +8,10 @@ from typing import Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, Field
 
-from chat.turn import actions, revising
+from chat.revisions import actions as revising
+from chat.turn import actions
 from chat.turn.origin import Origin
-from chat.turn.requests import Continuation, NewAttempt, NewDecision, NewMessage, NewWording
 from extensions import hooks, registry
 from extensions.calls import ExtensionCalls, InvokeFrame
 from switchboard.accounts import limits
@@ -23,15 +22,25 @@ from switchboard.core.endpoint import Consumer
 from switchboard.core.errors import Forbidden, Invalid, NotAuthenticated, SwitchboardError, Unavailable
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.shapes import validated
+from switchboard.sockets.frames import (
+    COME_BACK,
+    SIGNED_OUT,
+    ContinueFrame,
+    DecisionFrame,
+    EditFrame,
+    Frame,
+    MessageFrame,
+    OfferedTool,
+    OfferFrame,
+    RetryFrame,
+    SendFrame,
+)
 from tools import outside
 from tools.bridge import Tab
 from tools.protocol import Decision
 
 logger = logging.getLogger(__name__)
 
-SIGNED_OUT = 4401
-# The client should connect again and catch up: this process is stopping, or has missed events.
-COME_BACK = 4503
 # Each socket hears of each other, so the cost of presence is the square of their number.
 MAX_SOCKETS_WITH_PRESENCE = 100
 SOCKETS_AT_ONCE = 200
@@ -44,42 +53,6 @@ MESSAGE_ACTIONS: dict[str, Callable[[Origin, UUID], Awaitable[object]]] = {
     "chat.message.fork": revising.fork,
     "chat.message.withdraw": revising.withdraw,
 }
-
-
-class Frame(BaseModel):
-    event: str = Field(pattern=routes.EVENT_NAME, max_length=200)
-    data: JsonObject = {}
-
-
-class SendFrame(NewMessage):
-    conversation_id: UUID | None = None
-
-
-class RetryFrame(NewAttempt):
-    message_id: UUID
-
-
-class MessageFrame(BaseModel):
-    message_id: UUID
-
-
-class ContinueFrame(Continuation, MessageFrame): ...
-
-
-class EditFrame(NewWording, MessageFrame): ...
-
-
-class DecisionFrame(NewDecision):
-    call_id: UUID = Field(alias="callId")
-
-
-class OfferedTool(BaseModel, frozen=True):
-    extension: str
-    name: str
-
-
-class OfferFrame(BaseModel):
-    tools: list[OfferedTool] = Field(max_length=10_000)
 
 
 class EventsConsumer(Consumer):

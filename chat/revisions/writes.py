@@ -1,4 +1,4 @@
-"""The writes that change what a conversation already holds: edit, fork, continue and withdraw."""
+"""The writes that change what a conversation already holds: edit, continue and withdraw."""
 
 from copy import copy
 from uuid import UUID, uuid4
@@ -7,11 +7,11 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from chat import forks
 from chat.conversations import answer_for, conversation_for, question_of
 from chat.files.store import release_files_of
 from chat.models import Message, Status
 from chat.parts import Part, Text, ToolCall
+from chat.revisions import forks
 from chat.turn import answers, exchanges
 from switchboard.core.errors import Conflict
 

@@ -16,12 +16,12 @@ from extensions.runtimes.sidecar import results, tokens
 from switchboard.accounts import limits
 from switchboard.accounts.auth import Caller
 from switchboard.accounts.endpoint import ApiEndpoint
-from switchboard.consumers import SIGNED_OUT, Frame, SendFrame
 from switchboard.core import bus, jsonio, routes
 from switchboard.core.endpoint import Consumer
 from switchboard.core.errors import Forbidden, NotAuthenticated, SwitchboardError
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.shapes import validated
+from switchboard.sockets.frames import SIGNED_OUT, Frame, SendFrame
 
 logger = logging.getLogger(__name__)
 
