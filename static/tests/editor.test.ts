@@ -47,7 +47,7 @@ async function open(user: Switchboard.UserStorage): Promise<Workspace> {
   const workspace = new Workspace(
     { provider: "scratch", repository: "", branch: "main" },
     repository,
-    user,
+    { user, records: { list: async () => [] } as unknown as Switchboard.Records },
   );
   await workspace.pull();
   return workspace;
@@ -165,7 +165,11 @@ test("whatever any device types or is proposed, in any order of saves, is kept",
           workspace.write(layer, "a", utf8(lines.toSpliced(line, 0, `${typed.at(-1)}`).join("\n")));
         }
       }
-      for (const { edits } of devices) await edits.save();
+      for (let round = 0; !devices.every(({ edits }) => edits.isSaved.value); round++) {
+        assert.ok(round < 10, "The devices never agree.");
+        for (const workspace of devices)
+          await workspace.edits.save().then(() => workspace.catchUp());
+      }
       const { a = "" } = await filesOf(await open(newStorage(account)), "proposed");
       assert.deepEqual(
         typed.filter((each) => !a.includes(each)),

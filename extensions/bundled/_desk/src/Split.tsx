@@ -3,7 +3,6 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import "./desk.css";
 import { dialog, Holder } from "./widgets";
 
 interface Props {

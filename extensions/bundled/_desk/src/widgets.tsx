@@ -179,8 +179,42 @@ export function FormDialog({ label, verb, isDanger, action, children }: FormProp
   );
 }
 
-export function download(name: string, bytes: BlobPart): void {
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+interface NoticeProps {
+  kind?: "asking" | "problem";
+  /** It shows while this holds something, and can be dismissed. */
+  of: { value: unknown };
+  children: ComponentChildren;
+}
+
+/** Its region is always there, so that a screen reader says what appears in it. */
+export function Notice({ kind, of, children }: NoticeProps) {
+  const dismiss = () => {
+    of.value = null;
+  };
+  return (
+    <div role="status">
+      {!!of.value && (
+        <div class={`desk-banner ${kind ?? ""}`}>
+          <p>{children}</p>
+          <IconButton icon={X} label="Dismiss" onClick={dismiss} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** A mode's first screen, unless what was open last is on its way. */
+export function Start(props: { isResuming: boolean; title: string; children: ComponentChildren }) {
+  return (
+    <div class="desk-start stack">
+      {props.isResuming ? (
+        <Busy>Opening…</Busy>
+      ) : (
+        <>
+          <h1>{props.title}</h1>
+          {props.children}
+        </>
+      )}
+    </div>
+  );
 }

@@ -1,4 +1,4 @@
-import { render } from "preact";
+import { drawMode, drawn, type Mode } from "../../_desk/src/mode";
 import { Session } from "./session";
 import { handleTools } from "./tools";
 import { Desk } from "./ui/Desk";
@@ -8,8 +8,7 @@ import "./ui/article.css";
 import "./ui/text.css";
 
 const listening = new AbortController();
-const main = Object.assign(document.createElement("div"), { className: "ar desk" });
-const sidebar = Object.assign(document.createElement("div"), { className: "ar ar-sidebar" });
+let mode: Mode | undefined;
 let session: Session | undefined;
 
 function guardWork(): void {
@@ -36,26 +35,18 @@ Extensions.register({
     session = new Session(ctx);
     handleTools(session, session.resume());
     guardWork();
-    ctx.renderers.toolResult("check_citation", ({ result }) => {
-      const card = Object.assign(document.createElement("div"), { className: "ar" });
-      if (typeof result?.confirmed !== "boolean") return null;
-      render(<Verdict claim={result.claim} check={result} />, card);
-      return card;
-    });
+    ctx.renderers.toolResult("check_citation", ({ result }) =>
+      typeof result?.confirmed === "boolean"
+        ? drawn("div", "ar", <Verdict claim={result.claim} check={result} />)
+        : null,
+    );
     await ctx.assets.load("vendor/main.css");
-    render(<Desk session={session} />, main);
-    render(<Sidebar session={session} />, sidebar);
-    ctx.surfaces.register("article", {
-      activate() {
-        ctx.ui.replace("surface-main", main);
-        ctx.ui.replace("surface-footer", "");
-        ctx.ui.replace("sidebar-content", sidebar);
-      },
-    });
+    mode = drawMode(ctx, "ar", <Desk session={session} />, <Sidebar session={session} />);
+    ctx.surfaces.register("article", { activate: mode.activate });
   },
   destroy() {
     listening.abort();
-    for (const root of [main, sidebar]) render(null, root);
+    mode?.remove();
     session?.close();
   },
 });

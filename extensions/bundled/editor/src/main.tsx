@@ -1,4 +1,4 @@
-import { render } from "preact";
+import { drawMode, type Mode } from "../../_desk/src/mode";
 import { Session } from "./session";
 import { handleTools } from "./tools";
 import { Desk } from "./ui/Desk";
@@ -7,8 +7,7 @@ import "./ui/code.css";
 import "./ui/editor.css";
 
 const listening = new AbortController();
-const main = Object.assign(document.createElement("div"), { className: "ed desk" });
-const sidebar = Object.assign(document.createElement("div"), { className: "ed ed-sidebar" });
+let mode: Mode | undefined;
 
 function guardWork(session: Session): void {
   const { signal } = listening;
@@ -31,18 +30,11 @@ Extensions.register({
     handleTools(session);
     guardWork(session);
     await ctx.assets.load("vendor/main.css");
-    render(<Desk session={session} />, main);
-    render(<Sidebar session={session} />, sidebar);
-    ctx.surfaces.register("editor", {
-      activate() {
-        ctx.ui.replace("surface-main", main);
-        ctx.ui.replace("surface-footer", "");
-        ctx.ui.replace("sidebar-content", sidebar);
-      },
-    });
+    mode = drawMode(ctx, "ed", <Desk session={session} />, <Sidebar session={session} />);
+    ctx.surfaces.register("editor", { activate: mode.activate });
   },
   destroy() {
     listening.abort();
-    for (const root of [main, sidebar]) render(null, root);
+    mode?.remove();
   },
 });

@@ -89,7 +89,9 @@ async function mergeEdits(
     return { edit: theirs, leftOver };
   }
   const hasConflict = result.hasConflict || mine.hasConflict || theirs.hasConflict;
-  return { edit: { ...theirs, file: result.file, hasConflict } };
+  // If this device has pulled, the result starts from its commit. Otherwise both would pull without end.
+  const { commit, was } = base?.was === theirs.was ? mine : theirs;
+  return { edit: { ...theirs, file: result.file, commit, was, hasConflict } };
 }
 
 /** Merges what two devices have each made of one path since `base`. */

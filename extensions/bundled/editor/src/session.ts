@@ -72,7 +72,7 @@ export class Session {
       const repository = this.providers[wanted.provider].open(wanted.repository);
       const usual = await repository.defaultBranch();
       const project = { ...wanted, branch: wanted.branch || usual };
-      const workspace = new Workspace(project, repository, this.ctx.storage.user);
+      const workspace = new Workspace(project, repository, this.ctx.storage);
       await workspace.pull();
       if (!workspace.commit && project.branch !== usual)
         throw new Error(`There is no branch ${project.branch}.`);

@@ -2,7 +2,8 @@
 
 import { createTwoFilesPatch } from "diff";
 import { type Text, writeText } from "./bytes";
-import { type Change, type File, isSame, LINK, SUBMODULE } from "./git/provider";
+import { obstacleTo } from "./git/contents";
+import { type Change, isSame } from "./git/provider";
 import { cleanPath, matcherOf } from "./paths";
 import { verdictOf } from "./running";
 import { search } from "./search";
@@ -15,14 +16,6 @@ const LARGEST_READ = 10_000_000;
 
 type Args = Switchboard.Data;
 type Tool = (workspace: Workspace, args: Args, session: Session, signal: AbortSignal) => unknown;
-
-/** Why it cannot be edited as text, if that is so. */
-export function obstacleTo(file: File, text: Text | null): string | undefined {
-  if (file.mode === SUBMODULE) return `a submodule, at ${file.sha.slice(0, 7)}`;
-  if (file.mode === LINK) return `a link to ${text?.text}`;
-  if (!text) return "binary, or not UTF-8";
-  if (text.text.startsWith("version https://git-lfs.github.com/spec/")) return "kept in Git LFS";
-}
 
 async function textAt(workspace: Workspace, path: string): Promise<Text> {
   const file = workspace.file(path);

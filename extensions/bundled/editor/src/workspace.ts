@@ -5,6 +5,7 @@ import { newQueue } from "../../_desk/src/work";
 import type { Bytes } from "./bytes";
 import { Edits } from "./edits";
 import { Contents } from "./git/contents";
+import { Listings } from "./git/listings";
 import {
   applied,
   BranchMoved,
@@ -37,13 +38,19 @@ export class Workspace {
   commit: string | null = null;
   base: Tree = new Map();
   #inTurn = newQueue();
+  #listings: Listings;
 
   constructor(
     public project: Project,
     readonly repository: Repository,
-    private storage: Switchboard.UserStorage,
+    private storage: Pick<Switchboard.Context["storage"], "user" | "records">,
   ) {
     this.contents = new Contents(repository);
+    this.#listings = new Listings(
+      storage.records,
+      repository,
+      `${project.provider} ${project.repository}`,
+    );
     this.edits = this.#editsOf(project);
   }
 
@@ -143,7 +150,7 @@ export class Workspace {
       const head = (await this.repository.head(this.project.branch)) ?? edit?.commit ?? this.commit;
       await this.#rebase(
         head,
-        head && head !== this.commit ? await this.repository.tree(head) : this.base,
+        head && head !== this.commit ? await this.#listings.tree(head) : this.base,
       );
     });
   }
@@ -187,9 +194,8 @@ export class Workspace {
         ...each,
         after: each.after && this.contents.settled(each.after),
       }));
-      const tree = made.isExact
-        ? applied(this.base, settled)
-        : await this.repository.tree(made.sha);
+      const tree = made.isExact ? applied(this.base, settled) : await this.#listings.tree(made.sha);
+      if (made.isExact) this.#listings.keep(made.sha, tree);
       this.#startFrom(tree, changes);
       await this.#rebase(made.sha, tree);
       await this.edits.save();
@@ -245,7 +251,7 @@ export class Workspace {
   }
 
   #editsOf(project: Project): Edits {
-    return new Edits(this.storage, keyOf(project), this.contents, () => {
+    return new Edits(this.storage.user, keyOf(project), this.contents, () => {
       this.#changed();
       // They may start from a later commit. The next tool call or pull reports a failure.
       this.catchUp().catch(console.warn);

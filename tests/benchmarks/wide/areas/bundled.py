@@ -3,7 +3,7 @@
 from tests.benchmarks.page_samples import history
 from tests.benchmarks.wide.person import person_at
 
-FORMULA = "Step {n} is $b_{{{n}}} = \\lceil r \\cdot 2^k \\rceil$, so\n\n$$\\sum_{{k=0}}^{{{n}}} \\frac{{k}}{{2^k}}$$\n\n"
+FORMULA = "Step {n} is $b_{{{n}}} = r \\cdot 2^k$, so\n\n$$\\sum_{{k=0}}^{{{n}}} \\frac{{k}}{{2^k}}$$\n\n"
 DIAGRAM = (
     "```mermaid\nflowchart LR\n  A[Ask {n}] --> B{{Known?}} --> C[Answer]\n  B --> D[Search] --> C\n```\n\n"
 )

@@ -2,9 +2,9 @@
 
 import type { JSONContent } from "@tiptap/core";
 import type { Node } from "@tiptap/pm/model";
+import { randomId } from "../../../_desk/src/work";
 import { schema } from "../text/schema";
 import { titleOf, wordsOf } from "../text/sections";
-import { newId } from "../text/suggestions";
 
 export interface Summary {
   title: string;
@@ -41,7 +41,7 @@ export class Library {
   versions = (id: string) => this.#list(`version:${id}:`);
 
   async create(blocks: readonly Node[]): Promise<string> {
-    const id = newId();
+    const id = randomId();
     await this.write(id, schema.node("doc", null, blocks), null, {});
     return id;
   }
@@ -76,7 +76,7 @@ export class Library {
 
   async keepVersion(id: string, doc: Node, label?: string): Promise<void> {
     const summary = { ...summaryOf(doc), label };
-    await this.records.put(`version:${id}:${newId()}`, { doc: doc.toJSON() }, { summary });
+    await this.records.put(`version:${id}:${randomId()}`, { doc: doc.toJSON() }, { summary });
     for (const version of surplusOf(await this.versions(id)))
       await this.#removeVersion(id, version);
   }

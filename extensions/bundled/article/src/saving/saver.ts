@@ -3,10 +3,9 @@
 import { signal } from "@preact/signals";
 import type { Editor } from "@tiptap/core";
 import type { Node } from "@tiptap/pm/model";
-import { messageOf, newQueue } from "../../../_desk/src/work";
+import { messageOf, newQueue, randomId } from "../../../_desk/src/work";
 import { schema } from "../text/schema";
 import { wordsOf } from "../text/sections";
-import { newId } from "../text/suggestions";
 import type { Draft, Drafts } from "./drafts";
 import type { Library } from "./library";
 import { become, type Changes, changesOf, hashesOf, merge } from "./merging";
@@ -25,7 +24,7 @@ export class Saver {
   /** False while the browser has no room for what is unsaved. */
   readonly hasDraft = signal(true);
   readonly notice = signal<string | null>(null);
-  #writer = newId();
+  #writer = randomId();
   #edit = 0;
   #inTurn = newQueue();
   #draftTimer: number | undefined;

@@ -4,6 +4,7 @@ import type { Node } from "@tiptap/pm/model";
 import type { Transaction } from "@tiptap/pm/state";
 import { diffArrays } from "diff";
 import { diff3Merge } from "node-diff3";
+import { randomId } from "../../../_desk/src/work";
 import { fromMarkdown } from "./reading";
 import { fitFor, isBlank, isSuggestion, perNode } from "./schema";
 import type { Placed } from "./sections";
@@ -16,8 +17,6 @@ export interface Standing extends Placed {
   /** What they would become. Null if the person has since changed the same words. */
   result: string | null;
 }
-
-export const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
 
 const markdownOf = perNode((block) => toMarkdown([block]));
 const textOf = (blocks: Placed[]) => toMarkdown(blocks.map(({ node }) => node));
@@ -54,7 +53,7 @@ export function suggest(
     tr.insert(
       at,
       tr.doc.type.schema.node("suggestion", {
-        id: newId(),
+        id: randomId(),
         count: before.length,
         reason,
         ...texts,

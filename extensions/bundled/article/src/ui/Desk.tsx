@@ -1,8 +1,8 @@
 /** The main area: the article, and the assistant beside it. */
 
-import { Download, History, Trash2, X } from "lucide";
+import { Download, History, Trash2 } from "lucide";
 import { Split } from "../../../_desk/src/Split";
-import { Busy, Button, Holder, IconButton, openDialog } from "../../../_desk/src/widgets";
+import { Button, Holder, IconButton, Notice, openDialog, Start } from "../../../_desk/src/widgets";
 import type { Saver } from "../saving/saver";
 import type { Session } from "../session";
 import type { Sheet } from "../sheet";
@@ -10,7 +10,7 @@ import { wordsOf } from "../text/sections";
 import { suggestionsOf } from "../text/suggestions";
 import { Delete, Export } from "./dialogs";
 import { References } from "./References";
-import { chooseFiles, startArticle } from "./Sidebar";
+import { importFiles, startArticle } from "./Sidebar";
 import { Toolbar } from "./Toolbar";
 import { Versions } from "./Versions";
 
@@ -26,42 +26,21 @@ export function Desk({ session }: { session: Session }) {
       label="Article"
       waiting={() => waitingIn(session.sheet.value)}
     >
-      <Banner text={session.problem} kind="problem" />
+      <Notice of={session.problem} kind="problem">
+        {session.problem}
+      </Notice>
       {sheet ? (
         <Work key={sheet.id} session={session} sheet={sheet} />
       ) : (
-        <Start session={session} />
+        <Welcome session={session} />
       )}
     </Split>
   );
 }
 
-function Banner({ text, kind }: { text: { value: string | null }; kind: string }) {
-  const dismiss = () => {
-    text.value = null;
-  };
+function Welcome({ session }: { session: Session }) {
   return (
-    <div role="status">
-      {text.value && (
-        <div class={`ar-bar ar-banner ${kind}`}>
-          <p>{text.value}</p>
-          <IconButton icon={X} label="Dismiss" onClick={dismiss} />
-        </div>
-      )}
-    </div>
-  );
-}
-
-function Start({ session }: { session: Session }) {
-  if (session.isResuming.value)
-    return (
-      <div class="ar-start">
-        <Busy>Opening…</Busy>
-      </div>
-    );
-  return (
-    <div class="ar-start stack">
-      <h1>Write an article</h1>
+    <Start isResuming={session.isResuming.value} title="Write an article">
       <p class="lead">
         The assistant beside it researches, checks citations and suggests edits. Nothing changes
         until you accept it.
@@ -70,11 +49,11 @@ function Start({ session }: { session: Session }) {
         <button type="button" class="button primary" onClick={() => startArticle(session)}>
           Start writing
         </button>
-        <button type="button" class="button" onClick={() => chooseFiles(session)}>
+        <button type="button" class="button" onClick={() => importFiles(session)}>
           Open Markdown files
         </button>
       </div>
-    </div>
+    </Start>
   );
 }
 
@@ -82,7 +61,9 @@ function Work({ session, sheet }: { session: Session; sheet: Sheet }) {
   return (
     <>
       <Toolbar sheet={sheet} />
-      <Banner text={sheet.saver.notice} kind="asking" />
+      <Notice of={sheet.saver.notice} kind="asking">
+        {sheet.saver.notice}
+      </Notice>
       <div class="ar-page">
         <Holder node={sheet.element} />
         <References ctx={session.ctx} sheet={sheet} />
@@ -123,7 +104,7 @@ function Review({ sheet }: { sheet: Sheet }) {
   return (
     <div role="status">
       {count > 0 && (
-        <div class="ar-bar ar-banner asking ar-review">
+        <div class="desk-banner asking ar-review">
           <p>{count === 1 ? "1 suggestion" : `${count} suggestions`}</p>
           <Button onClick={showNext}>Next</Button>
           <Button onClick={() => sheet.settleAll(false)}>Reject all</Button>

@@ -1,32 +1,25 @@
 import { FilePlus, Upload } from "lucide";
 import { useMemo } from "preact/hooks";
+import { chooseFiles } from "../../../_desk/src/files";
+import { leaveSidebar } from "../../../_desk/src/mode";
 import { IconButton, openDialog } from "../../../_desk/src/widgets";
 import type { Session } from "../session";
 import type { Sheet } from "../sheet";
 import { sectionsOf, titleOf } from "../text/sections";
 import { SetUp } from "./dialogs";
 
-/** On a phone the sidebar is a dialog, which would go on covering what was chosen in it. */
-function leaveSidebar(): void {
-  document.querySelector(".ar-sidebar")?.closest("dialog")?.close();
-}
+const MARKDOWN = ".md,.markdown,.mdown,.mdx,.txt,text/markdown,text/plain";
 
 export const startArticle = (session: Session) =>
   session.attempt(async () =>
     (await session.create().finally(leaveSidebar)).editor.commands.focus(),
   );
 
-export function chooseFiles(session: Session): void {
-  const accept = ".md,.markdown,.mdown,.mdx,.txt,text/markdown,text/plain";
-  const input = Object.assign(document.createElement("input"), {
-    type: "file",
-    multiple: true,
-    accept,
-  });
-  input.onchange = () =>
-    session.attempt(() => session.import([...(input.files ?? [])]).finally(leaveSidebar));
-  input.click();
-}
+export const importFiles = (session: Session) =>
+  chooseFiles(
+    (files) => session.attempt(() => session.import(files).finally(leaveSidebar)),
+    MARKDOWN,
+  );
 
 export function Sidebar({ session }: { session: Session }) {
   const sheet = session.sheet.value;
@@ -34,7 +27,7 @@ export function Sidebar({ session }: { session: Session }) {
     <>
       <div class="desk-heading">
         <h2>Articles</h2>
-        <IconButton icon={Upload} label="Import Markdown" onClick={() => chooseFiles(session)} />
+        <IconButton icon={Upload} label="Import Markdown" onClick={() => importFiles(session)} />
         <IconButton icon={FilePlus} label="New article" onClick={() => startArticle(session)} />
       </div>
       <nav aria-label="Articles" class="ar-articles">

@@ -1,13 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { NodeSelection } from "@tiptap/pm/state";
-import {
-  Button,
-  Dialog,
-  download,
-  Field,
-  FormDialog,
-  openDialog,
-} from "../../../_desk/src/widgets";
+import { download } from "../../../_desk/src/files";
+import { Button, Dialog, Field, FormDialog, openDialog } from "../../../_desk/src/widgets";
 import type { Session } from "../session";
 import type { Sheet } from "../sheet";
 import { toHtml } from "../text/html";
@@ -130,7 +124,7 @@ export function SetUp({ ctx }: { ctx: Switchboard.Context }) {
             If Settings → Extensions lists Web search, switch it on. Otherwise, ask an admin to:
           </p>
         )}
-        <ol class="ar-steps">
+        <ol class="desk-steps">
           <li>
             On the server, run <code>pip install trafilatura</code> in Switchboard’s environment.
           </li>

@@ -9,6 +9,14 @@ import { EXECUTABLE, type File, LINK, type Repository, SUBMODULE, type Tree } fr
 const FEW = 20;
 const MOST_ONE_BY_ONE = 2000;
 
+/** Why it cannot be edited as text, if that is so. */
+export function obstacleTo(file: File, text: Text | null): string | undefined {
+  if (file.mode === SUBMODULE) return `a submodule, at ${file.sha.slice(0, 7)}`;
+  if (file.mode === LINK) return `a link to ${text?.text}`;
+  if (!text) return "binary, or not UTF-8";
+  if (text.text.startsWith("version https://git-lfs.github.com/spec/")) return "kept in Git LFS";
+}
+
 export class Contents {
   #blobs = new Map<string, Bytes>();
   #archives = new Map<string, Promise<void>>();

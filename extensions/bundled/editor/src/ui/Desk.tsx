@@ -4,7 +4,15 @@ import { useSignal } from "@preact/signals";
 import { X } from "lucide";
 import { useEffect, useRef } from "preact/hooks";
 import { Split } from "../../../_desk/src/Split";
-import { Busy, Button, bind, IconButton, literal, openDialog } from "../../../_desk/src/widgets";
+import {
+  Button,
+  bind,
+  IconButton,
+  literal,
+  Notice,
+  openDialog,
+  Start,
+} from "../../../_desk/src/widgets";
 import { nameOf } from "../paths";
 import { RUNNER, verdictOf } from "../running";
 import type { Session } from "../session";
@@ -17,11 +25,17 @@ export function Desk({ session }: { session: Session }) {
   const workspace = session.workspace.value;
   return (
     <Split ctx={session.ctx} pane={session.pane} label="Code" waiting={() => waitingIn(session)}>
-      <Notice session={session} />
+      <News session={session} />
       {workspace ? (
         <Work key={keyOf(workspace.project)} session={session} workspace={workspace} />
       ) : (
-        <Start session={session} />
+        <Start isResuming={session.isResuming.value} title="Open a project">
+          <p class="lead">
+            Edit it yourself, or ask the model. Its changes come to you as diffs, to accept or
+            reject.
+          </p>
+          <Projects session={session} />
+        </Start>
       )}
     </Split>
   );
@@ -33,45 +47,17 @@ function waitingIn(session: Session): number {
   return workspace?.changes("proposed").length ?? 0;
 }
 
-function Notice({ session }: { session: Session }) {
-  const notice = session.notice.value;
-  const dismiss = () => {
-    session.notice.value = null;
-  };
+function News({ session: { notice } }: { session: Session }) {
+  const { text, link, isProblem } = notice.value ?? {};
   return (
-    <div role="status">
-      {notice && (
-        <div class={`ed-banner ${notice.isProblem ? "problem" : ""}`}>
-          <p>
-            {notice.text}{" "}
-            {notice.link?.startsWith("http") && (
-              <a href={notice.link} target="_blank" rel="noreferrer">
-                See the pull request
-              </a>
-            )}
-          </p>
-          <IconButton icon={X} label="Dismiss" onClick={dismiss} />
-        </div>
+    <Notice of={notice} kind={isProblem ? "problem" : undefined}>
+      {text}{" "}
+      {link?.startsWith("http") && (
+        <a href={link} target="_blank" rel="noreferrer">
+          See the pull request
+        </a>
       )}
-    </div>
-  );
-}
-
-function Start({ session }: { session: Session }) {
-  if (session.isResuming.value)
-    return (
-      <div class="ed-empty">
-        <Busy>Opening…</Busy>
-      </div>
-    );
-  return (
-    <div class="ed-start stack">
-      <h1>Open a project</h1>
-      <p class="lead">
-        Edit it yourself, or ask the model. Its changes come to you as diffs, to accept or reject.
-      </p>
-      <Projects session={session} />
-    </div>
+    </Notice>
   );
 }
 
@@ -183,7 +169,7 @@ function Foot({ session, workspace }: Props) {
   return (
     <>
       {problem.value && (
-        <div class="ed-banner problem" role="alert">
+        <div class="desk-banner problem" role="alert">
           <p>
             Your latest changes are not saved, so keep this tab open or commit them. {problem.value}
           </p>

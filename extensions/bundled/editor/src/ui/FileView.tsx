@@ -1,13 +1,14 @@
 import { useSignal } from "@preact/signals";
 import { Download, GitCompare, PencilLine, Trash2, Undo2 } from "lucide";
 import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
-import { Busy, Button, download, Holder, IconButton, openDialog } from "../../../_desk/src/widgets";
+import { download } from "../../../_desk/src/files";
+import { Busy, Button, Holder, IconButton, openDialog } from "../../../_desk/src/widgets";
 import { messageOf } from "../../../_desk/src/work";
 import { toBase64 } from "../bytes";
+import { obstacleTo } from "../git/contents";
 import { type Change, EXECUTABLE, type File, SUBMODULE } from "../git/provider";
 import { LARGEST_EDIT, type Layer } from "../layers";
 import { nameOf } from "../paths";
-import { obstacleTo } from "../tools";
 import { kindOf, pathsOf, type Workspace } from "../workspace";
 import { Code, type Subject } from "./code";
 import { Delete, Discard, type Props, Rename } from "./dialogs";
@@ -193,7 +194,7 @@ function Proposal({ session, workspace, change }: Props & { change: Change }) {
     if (next) session.show(next.path);
   };
   return (
-    <div class="ed-banner asking">
+    <div class="desk-banner asking">
       <p>{PROPOSALS[kindOf(change)]}</p>
       <Button onClick={decide(false)}>Reject</Button>
       <Button kind="primary" onClick={decide(true)}>
@@ -205,7 +206,7 @@ function Proposal({ session, workspace, change }: Props & { change: Change }) {
 
 function Conflict({ session, workspace, change }: Props & { change: Change }) {
   return (
-    <div class="ed-banner problem">
+    <div class="desk-banner problem">
       <p>
         This file has changed on the branch or another device too. Make it as it should be, or
         discard your changes.

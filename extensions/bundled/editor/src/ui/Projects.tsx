@@ -156,7 +156,7 @@ function TokenSteps({
       : `${site.replace("//api.", "//").replace(/\/api\/v3$/, "")}/settings/personal-access-tokens/new`;
   return (
     <>
-      <ol class="ed-steps">
+      <ol class="desk-steps">
         <li>
           <a href={address} target="_blank" rel="noreferrer">
             Make a token on {session.providers[service].label}

@@ -1,26 +1,13 @@
-import { useSignal } from "@preact/signals";
 import { ChevronsUpDown, Download, FilePlus, RefreshCw, Upload } from "lucide";
-import {
-  Busy,
-  Button,
-  bind,
-  download,
-  Icon,
-  IconButton,
-  literal,
-  openDialog,
-  Problem,
-  useAction,
-} from "../../../_desk/src/widgets";
+import { chooseFiles, download } from "../../../_desk/src/files";
+import { Button, Icon, IconButton, openDialog } from "../../../_desk/src/widgets";
 import type { Layer } from "../layers";
 import { cleanPath, folderOf, nameOf } from "../paths";
-import { search } from "../search";
 import type { Session } from "../session";
 import { keyOf } from "../workspace";
 import { Commit, NewFile, ProjectDialog, type Props } from "./dialogs";
-import { goTo, Mark, Tree, usePaths } from "./Tree";
-
-const MOST_NAMES = 50;
+import { Files, PathLabel } from "./Files";
+import { goTo, Mark } from "./Tree";
 
 export function Sidebar({ session }: { session: Session }) {
   const workspace = session.workspace.value;
@@ -61,7 +48,7 @@ function Changes({ session, workspace, layer }: Props & { layer: Layer }) {
   const title = layer === "proposed" ? "Proposed" : "Changes";
   return (
     <section aria-label={title}>
-      <div class="ed-heading">
+      <div class="desk-heading">
         <h2>{title}</h2>
         {layer === "working" ? (
           <Button
@@ -84,9 +71,9 @@ function Changes({ session, workspace, layer }: Props & { layer: Layer }) {
           <li key={change.path}>
             <button
               type="button"
-              class="ed-row"
+              class="desk-row"
               title={change.path}
-              onClick={(event) => goTo(session, event, change.path, { asDiff: true })}
+              onClick={() => goTo(session, change.path, { asDiff: true })}
             >
               <PathLabel path={change.path} />
               {layer === "working" && workspace.hasConflict(change) && (
@@ -101,31 +88,19 @@ function Changes({ session, workspace, layer }: Props & { layer: Layer }) {
   );
 }
 
-function PathLabel({ path }: { path: string }) {
-  return (
-    <span class="truncate">
-      {nameOf(path)} <span class="hint">{folderOf(path)}</span>
-    </span>
-  );
-}
-
 function Actions({ session, workspace }: Props) {
   const { contents, project } = workspace;
-  const upload = () => {
-    const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  async function add(files: File[]): Promise<void> {
     const folder = folderOf(session.shown.peek()?.path ?? "");
-    input.onchange = () =>
-      session.attempt(async () => {
-        for (const file of input.files ?? []) {
-          const path = cleanPath(`${folder}/${file.name}`);
-          if (workspace.edits.working.get(path)?.file || workspace.edits.proposed.has(path))
-            throw new Error(`${path} has uncommitted changes, which this would replace.`);
-          workspace.write("working", path, new Uint8Array(await file.arrayBuffer()));
-          session.show(path);
-        }
-      });
-    input.click();
-  };
+    for (const file of files) {
+      const path = cleanPath(`${folder}/${file.name}`);
+      if (workspace.edits.working.get(path)?.file || workspace.edits.proposed.has(path))
+        throw new Error(`${path} has uncommitted changes, which this would replace.`);
+      workspace.write("working", path, new Uint8Array(await file.arrayBuffer()));
+      session.show(path);
+    }
+  }
+  const upload = () => chooseFiles((files) => session.attempt(() => add(files)));
   const save = () =>
     session.attempt(async () =>
       download(
@@ -144,7 +119,7 @@ function Actions({ session, workspace }: Props) {
       };
     });
   return (
-    <div class="ed-heading">
+    <div class="desk-heading">
       <h2>Files</h2>
       <IconButton
         icon={FilePlus}
@@ -157,76 +132,5 @@ function Actions({ session, workspace }: Props) {
         <IconButton icon={RefreshCw} label="Pull" onClick={pull} />
       )}
     </div>
-  );
-}
-
-/** Names match as the user types, and Enter searches inside the files. */
-function Files({ session, workspace }: Props) {
-  workspace.revision.value;
-  const paths = usePaths(workspace);
-  const typed = useSignal("");
-  const found = useSignal<(Awaited<ReturnType<typeof search>> & { text: string }) | null>(null);
-  const text = typed.value.trim();
-  const searching = useAction(async () => {
-    if (text) found.value = { ...(await search(workspace, text)), text };
-  });
-  const words = text.toLowerCase().split(/\s+/);
-  const named = text
-    ? paths.filter((path) => words.every((word) => path.toLowerCase().includes(word)))
-    : [];
-  const result = found.value?.text === text ? found.value : null;
-  return (
-    <>
-      <form onSubmit={searching.run}>
-        <input
-          type="search"
-          class="ed-find"
-          aria-label="Find a file or text"
-          placeholder="Find a file or text"
-          {...literal}
-          {...bind(typed)}
-        />
-      </form>
-      <div hidden={!!text}>
-        <Tree session={session} workspace={workspace} />
-      </div>
-      {text && (
-        <section aria-label="Found">
-          <p class="ed-aside hint" role="status">
-            {result
-              ? `Lines found: ${result.matches.length}${result.hasMore ? " and more" : ""}`
-              : "Press Enter to search inside files."}
-          </p>
-          {searching.busy && <Busy>Searching…</Busy>}
-          <Problem text={searching.error} />
-          {result?.matches.map(({ path, line, excerpt }) => (
-            <button
-              key={`${path}:${line}`}
-              type="button"
-              class="ed-row ed-match"
-              title={`${path}:${line}`}
-              onClick={(event) => goTo(session, event, path, { line })}
-            >
-              <PathLabel path={path} />
-              <code class="truncate hint">{excerpt}</code>
-            </button>
-          ))}
-          {named
-            .sort((a, b) => a.length - b.length)
-            .slice(0, MOST_NAMES)
-            .map((path) => (
-              <button
-                key={path}
-                type="button"
-                class="ed-row"
-                title={path}
-                onClick={(event) => goTo(session, event, path)}
-              >
-                <PathLabel path={path} />
-              </button>
-            ))}
-        </section>
-      )}
-    </>
   );
 }

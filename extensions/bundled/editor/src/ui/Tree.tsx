@@ -3,6 +3,7 @@
 import { useSignal } from "@preact/signals";
 import { ChevronDown, ChevronRight } from "lucide";
 import { useEffect, useMemo } from "preact/hooks";
+import { leaveSidebar } from "../../../_desk/src/mode";
 import { Icon } from "../../../_desk/src/widgets";
 import type { Change } from "../git/provider";
 import { LAYERS } from "../layers";
@@ -43,16 +44,10 @@ export function usePaths(workspace: Workspace): string[] {
   );
 }
 
-export function goTo(
-  session: Session,
-  event: Event,
-  path: string,
-  how?: { line?: number; asDiff?: boolean },
-) {
+export function goTo(session: Session, path: string, how?: { line?: number; asDiff?: boolean }) {
   session.show(path, how);
   session.pane.value = "work";
-  // On a phone, the sidebar is a drawer.
-  (event.currentTarget as Element).closest("dialog")?.close();
+  leaveSidebar();
 }
 
 export function Mark({ change, isProposed }: { change: Change; isProposed?: boolean }) {
@@ -110,11 +105,11 @@ export function Tree({ session, workspace }: Props) {
             <li key={entry}>
               <button
                 type="button"
-                class="ed-row file"
+                class="desk-row file"
                 style={style}
                 title={path}
                 aria-current={path === shown}
-                onClick={(event) => goTo(session, event, path)}
+                onClick={() => goTo(session, path)}
               >
                 <span class="truncate">{nameOf(path)}</span>
                 {marks.get(path)}
@@ -124,7 +119,7 @@ export function Tree({ session, workspace }: Props) {
             <li key={entry}>
               <button
                 type="button"
-                class="ed-row"
+                class="desk-row"
                 style={style}
                 aria-expanded={isOpen}
                 onClick={() => setOpen(path, isOpen ? 0 : AT_A_TIME)}
@@ -140,7 +135,7 @@ export function Tree({ session, workspace }: Props) {
           <li>
             <button
               type="button"
-              class="ed-row file hint"
+              class="desk-row file hint"
               style={style}
               onClick={() => setOpen(folder, count + AT_A_TIME)}
             >

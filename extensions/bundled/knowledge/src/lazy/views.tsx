@@ -1,5 +1,5 @@
-import { render, type VNode } from "preact";
-import "../../../_desk/src/desk.css";
+import { render } from "preact";
+import { drawMode, drawn } from "../../../_desk/src/mode";
 import { dialog } from "../../../_desk/src/widgets";
 import { placesIn } from "../places";
 import { type Found, Session } from "../session";
@@ -13,33 +13,24 @@ declare global {
   var switchboardKnowledge: typeof start;
 }
 
-function drawn(tag: string, className: string, content: VNode): HTMLElement {
-  const root = Object.assign(document.createElement(tag), { className });
-  render(content, root);
-  return root;
-}
-
 const Dialogs = () => dialog.value;
 
 function start(ctx: Switchboard.Context) {
   const session = new Session(ctx);
   const { library } = session;
   const names = new Map<string, Promise<string | undefined>>();
-  const main = drawn("div", "kn desk", <Desk session={session} />);
-  const sidebar = drawn("div", "kn kn-sidebar", <Sidebar session={session} />);
+  const mode = drawMode(ctx, "kn", <Desk session={session} />, <Sidebar session={session} />);
   // Outside the mode, since a citation opens in any chat.
   const dialogs = document.body.appendChild(drawn("div", "kn", <Dialogs />));
   const holdWhileAdding = (event: Event) =>
     session.arrivals.value.some(({ error }) => !error) && event.preventDefault();
   addEventListener("beforeunload", holdWhileAdding);
-  ctx.events.on("settings.changed", () => void (main.isConnected && session.refresh()));
+  ctx.events.on("settings.changed", () => void (mode.main.isConnected && session.refresh()));
 
   return {
     open() {
       ctx.ui.replace("surface-header", "");
-      ctx.ui.replace("surface-main", main);
-      ctx.ui.replace("surface-footer", "");
-      ctx.ui.replace("sidebar-content", sidebar);
+      mode.activate();
       void session.refresh();
     },
     async citation(cited: string) {
@@ -69,7 +60,8 @@ function start(ctx: Switchboard.Context) {
     stop() {
       removeEventListener("beforeunload", holdWhileAdding);
       session.hasSidecar.value = false;
-      for (const root of [main, sidebar, dialogs]) render(null, root);
+      mode.remove();
+      render(null, dialogs);
       dialogs.remove();
     },
   };

@@ -2,6 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import { FolderPlus, Pencil, Settings2, Trash2 } from "lucide";
+import { leaveSidebar } from "../../../_desk/src/mode";
 import {
   Busy,
   Button,
@@ -51,6 +52,7 @@ function Deleting({ session, collection }: Props) {
 export function Sidebar({ session }: { session: Session }) {
   const choose = (id: string) => () => {
     session.chosen.value = id;
+    leaveSidebar();
   };
   return (
     <>

@@ -10,7 +10,7 @@ export function EnableSidecar({ session }: { session: Session }) {
       {session.ctx.user.role !== "admin" && (
         <p>If Settings → Extensions lists it, switch it on. Otherwise, ask an admin to:</p>
       )}
-      <ol class="kn-steps">
+      <ol class="desk-steps">
         <li>
           <InstallExtra /> Without it, search is by keywords alone.
         </li>
