@@ -16,11 +16,12 @@ from twisted.internet import defer
 
 from chat.turn import live
 from extensions.runtimes.sidecar import home
+from switchboard import interpreter
 from switchboard.asgi import application
 from switchboard.core import bus, lifetime, outbound, uploads
 from switchboard.core.background import Duty, log_if_unexpected, spawn
 from switchboard.server import bounds, duties, intake
-from switchboard.sockets import consumer, interpreter
+from switchboard.sockets import consumer
 
 DOWNLOAD_AHEAD_BYTES = 1 << 20
 CHECKS_AT_ONCE = 25
