@@ -66,11 +66,6 @@ class Extract:
     scanned_pages: int = 0
 
 
-def extract_path(path: Path, seconds: float = readers.SECONDS) -> Extract:
-    with path.open("rb") as source:
-        return extract(source, seconds)
-
-
 def extract(source: IO[bytes], seconds: float = readers.SECONDS) -> Extract:
     """Blocks until the file is read. The source must be a real file, with a descriptor."""
     try:

@@ -29,19 +29,11 @@ class FileMissing(SwitchboardError):
     status = 404
 
 
-def store_file(user_id: UUID, name: str, source: IO[bytes]) -> File:
+def write_bytes(user_id: UUID, name: str, source: IO[bytes]) -> File:
     """Copy a seekable file, such as a zip's member, a piece at a time. Its contents are not parsed.
 
-    Put `file.as_part()` in a message, and pass that to `keep_files_of` once it is stored.
-    A file that no message has claimed is swept away.
+    The caller saves the row. A file that `keep_files_of` has not claimed for a message is swept away.
     """
-    file = write_bytes(user_id, name, source)
-    file.save(force_insert=True)
-    return file
-
-
-def write_bytes(user_id: UUID, name: str, source: IO[bytes]) -> File:
-    """The slow half of `store_file`, which needs no database. The caller saves the row."""
     name = _plain_name(name)
     source.seek(0)
     file = File(user_id=user_id, name=name, media_type=_media_type(name, source.read(16)))

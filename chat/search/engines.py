@@ -21,6 +21,9 @@ ALL = 2**31 - 1
 
 
 class Engine(Protocol):
+    # SQL for whether an entry's text holds a given string.
+    holds_substring: str
+
     def lock(self) -> None:
         """Keep other indexers out until the transaction ends."""
 
@@ -54,6 +57,8 @@ def _expression(
 
 
 class Sqlite:
+    holds_substring = "instr(folded_text, %s) > 0"
+
     def lock(self) -> None:
         """There is one writer at a time."""
 
@@ -97,6 +102,8 @@ class Sqlite:
 
 
 class Postgresql:
+    holds_substring = "strpos(folded_text, %s) > 0"
+
     def lock(self) -> None:
         with connection.cursor() as cursor:
             cursor.execute("LOCK TABLE chat_searchvolume IN EXCLUSIVE MODE")

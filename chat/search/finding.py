@@ -11,7 +11,7 @@ from itertools import groupby, islice
 from typing import Literal, NamedTuple
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Length
 from pydantic import BaseModel
@@ -23,10 +23,10 @@ from chat.search.snippets import Span, snippet_of
 from chat.search.text import Query
 
 # No further volume is asked after this long. A history smaller than one volume is always searched whole.
-SECONDS = 0.04
+SECONDS = 0.03
 # Cutting a snippet reads the whole text.
 CHARACTERS_PER_PAGE = 300_000
-# Volumes are probed in growing groups: a common word ends with the first, and a rare one takes few queries.
+# Volumes are probed in groups, which grow while candidates are rare, so that a rare word takes few queries.
 LARGEST_GROUP = 16
 # A probe with fewer candidates than this has seen them all.
 RARE = 50
@@ -98,9 +98,10 @@ def _find(user_id: UUID, query: Query, start: Position, limit: int) -> tuple[lis
 def _checked(query: Query) -> QuerySet[SearchEntry]:
     """The entries that pass what terms cannot tell, the newest first."""
     deleted = Conversation.with_deleted.filter(deleted_at__isnull=False).values("pk")
-    has_substrings = [Q(folded_text__contains=substring) for substring in query.substrings]
-    entries = SearchEntry.objects.filter(*has_substrings).exclude(conversation_id__in=deleted)
-    return entries.order_by("-created_at", "-pk")
+    # As one piece, since Django would compile hundreds of conditions anew for each volume.
+    holds_all = " AND ".join([engine.holds_substring] * len(query.substrings)) or "TRUE"
+    entries = SearchEntry.objects.filter(RawSQL(holds_all, query.substrings, BooleanField()))
+    return entries.exclude(conversation_id__in=deleted).order_by("-created_at", "-pk")
 
 
 def _from_entry(start: Position) -> Q:
@@ -121,17 +122,17 @@ def _probed(query: Query, volumes: list[tuple[int, int, int]]) -> Iterator[tuple
     for _, alike in groupby(volumes, lambda volume: volume[0] == TITLES):
         count = 1
         while group := list(islice(alike, count)):
-            hopeful = _with_candidates(query.probe, [pk for _, pk, _ in group])
-            yield from ((period, pk, size, pk in hopeful) for period, pk, size in group)
-            count = min(count * 2, LARGEST_GROUP)
+            seen = _volumes_with_candidates(query.probe, [pk for _, pk, _ in group]) if count > 1 else None
+            yield from ((period, pk, size, seen is None or pk in seen) for period, pk, size in group)
+            if count == 1 or seen is not None:
+                count = min(count * 2, LARGEST_GROUP)
 
 
-def _with_candidates(probe: Query, volumes: list[int]) -> list[int]:
-    if len(volumes) == 1:
-        return volumes
+def _volumes_with_candidates(probe: Query, volumes: list[int]) -> list[int] | None:
+    """None if there are too many candidates to tell."""
     some = SearchEntry.objects.filter(pk__in=RawSQL(*engine.matching(probe, volumes, RARE)))
     seen = list(some.values_list("volume_id", flat=True))
-    return seen if len(seen) < RARE else volumes
+    return seen if len(seen) < RARE else None
 
 
 def _hits(user_id: UUID, query: Query, found: list[_Found]) -> Iterator[Hit]:

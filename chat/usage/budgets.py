@@ -150,8 +150,8 @@ def _recorded(budget: Budget, user_id: UUID | None, first_day: date) -> Decimal:
     days = UsageDay.objects.filter(day__gte=first_day)
     if budget.token_id:
         days = days.filter(token_id=budget.token_id)
-    elif budget.user_id or budget.is_per_person:
-        days = days.filter(user_id=budget.user_id or user_id)
+    elif person := budget.user_id or (user_id if budget.is_per_person else None):
+        days = days.filter(user_id=person)
     elif budget.group_id:
         days = days.filter(user_id__in=User.objects.filter(groups=budget.group_id).values("pk"))
     sums = days.aggregate(Sum("input_tokens"), Sum("output_tokens"), Sum("cost"))

@@ -76,7 +76,7 @@ def _days_of(user_id: UUID | None, first: date, last: date) -> QuerySet[UsageDay
 def _sums_by(rows: QuerySet[UsageDay], *columns: str) -> list[dict[Any, list[Amounts]]]:
     """For each column, the sums that fall under each of its values. One query serves them all."""
     groupings: list[dict[Any, list[Amounts]]] = [defaultdict(list) for _ in columns]
-    for row in rows.values_list(*columns).annotate(*map(Sum, AMOUNTS)):
+    for row in rows.values_list(*columns).annotate(*(Sum(amount) for amount in AMOUNTS)):
         for grouping, value in zip(groupings, row, strict=False):
             grouping[value].append(row[len(columns) :])
     return groupings

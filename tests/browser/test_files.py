@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from chat.files.extraction import extract_path
+from chat.files.extraction import extract
 from chat.models import ProviderModel
 from tests.support.client import ok
 from tests.support.files import SAMPLES, picture, upload
@@ -121,7 +121,8 @@ def test_a_chat_is_shared_downloaded_printed_and_revoked(tab, new_tab, server, u
     tab.dialog.get_by_role("button", name="PDF").click()
     expect(tab.button("Print or save as PDF")).to_be_enabled()
     page.pdf(path=tmp_path / "chat.pdf")
-    printed = extract_path(tmp_path / "chat.pdf").content.decode()
+    with (tmp_path / "chat.pdf").open("rb") as saved:
+        printed = extract(saved).content.decode()
     assert printed.startswith("[Page 1]\nTrip\nWhere?\nGo north.")
     assert printed.endswith("The end.")
     assert printed.count("On and on.") == 80

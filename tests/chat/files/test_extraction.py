@@ -7,7 +7,8 @@ import zlib
 import pytest
 from PIL import Image
 
-from chat.files.extraction import Unreadable, extract_path
+from chat.files import extraction
+from chat.files.extraction import Unreadable
 from tests.support.files import SAMPLES, picture
 
 TABLE = "name;city;price\nJosé;São Paulo;12 €\nJoão;Málaga;“free”\n"
@@ -17,7 +18,8 @@ TABLE = "name;city;price\nJosé;São Paulo;12 €\nJoão;Málaga;“free”\n"
 def extract(tmp_path):
     def run(content, **limits):
         (path := tmp_path / "no-name-to-go-by").write_bytes(content)
-        return extract_path(path, **limits)
+        with path.open("rb") as source:
+            return extraction.extract(source, **limits)
 
     return run
 
@@ -62,7 +64,8 @@ DOCUMENTS = {
 
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_a_document_gives_its_text(name):
-    assert extract_path(SAMPLES / name).content.decode() == DOCUMENTS[name]
+    with (SAMPLES / name).open("rb") as source:
+        assert extraction.extract(source).content.decode() == DOCUMENTS[name]
 
 
 @pytest.mark.parametrize(

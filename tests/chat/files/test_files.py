@@ -12,7 +12,7 @@ from django.utils import timezone
 from PIL import Image
 
 from chat import retention, trash
-from chat.files.store import keep_files_of, store_file
+from chat.files.store import keep_files_of, write_bytes
 from chat.models import Conversation, File, Message, ProviderModel
 from switchboard.accounts.models import User
 from tests.extensions.starlark import scripts
@@ -179,7 +179,8 @@ def test_only_old_unsent_uploads_are_swept(user):
 def test_imported_files_are_read_when_first_needed_and_only_the_newest_images_go(user, model):
     chat = Conversation.objects.get(pk=user.new_chat())
     contents = {"notes.txt": b"From before", "broken.pdf": b"%PDF-1.7", "old.png": picture()}
-    notes, broken, image = (store_file(user.id, name, io.BytesIO(each)) for name, each in contents.items())
+    notes, broken, image = (write_bytes(user.id, name, io.BytesIO(each)) for name, each in contents.items())
+    File.objects.bulk_create([notes, broken, image])
     assert user.get(f"files/{image.pk}/image").headers["content-type"] == "image/png"
     parts = [notes.as_part(), broken.as_part(), *(image.as_part() for _ in range(22))]
     message = Message.objects.create(
