@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
-from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -10,13 +9,13 @@ from typing import Any, Protocol, TypeVar
 from chat.providers import actions, catalog, errors, kinds, relayed, sizes, window
 from chat.providers.failover import BRIEF, Failover, Patience
 from chat.providers.parameters import with_persona
-from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest
+from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest, is_long
 from chat.providers.upstream import Model, Persona
 from chat.screening import incoming, outgoing, wires
 from chat.usage.meter import Meter
 from extensions import hooks
 from switchboard.accounts.auth import Caller
-from switchboard.core import db
+from switchboard.core import bulk, db
 from switchboard.core.jsonio import JsonObject
 
 T = TypeVar("T")
@@ -65,7 +64,7 @@ class Generation:
                 on_received = on_received.without(caller.hook_of)
             incoming.check_screenable(on_received, self._request)
         if persona := self.model.persona:
-            self._request = _under(persona, self._request)
+            self._request = await bulk.run(is_long(self._request), _under, persona, self._request)
         self.model = self._asked = await self._screen(self.model, may_route=True)
         self.batches = self._metered()
         if on_received:
@@ -79,9 +78,7 @@ class Generation:
                 self._on_send, model, request, self._chat, may_route
             )
         elif self._on_send:
-            # Hooks change it in place, and for a fallback they must begin from the client's own words.
-            request = deepcopy(request)
-            model = await wires.screen_wire(self._on_send, model, request, may_route)
+            model, request = await wires.screen_wire(self._on_send, model, request, may_route)
         self._screened[model.id] = request
         return model
 
@@ -98,8 +95,10 @@ class Generation:
         if model.id not in self._screened:
             # A hook may judge a text by where it goes, so a fallback must pass too.
             await self._screen(model, may_route=False)
-        request = _checked(model, self._screened[model.id])
-        fitted = window.fit(model, request) if self._chat and isinstance(request, Prompt) else None
+        request = await bulk.run(is_long(self._request), _checked, model, self._screened[model.id])
+        fitted = None
+        if self._chat and isinstance(request, Prompt):
+            fitted = await bulk.run(is_long(request), window.fit, model, request)
         lacks_tools = False
         while True:
             sent = fitted.prompt if fitted else request

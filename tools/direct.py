@@ -22,7 +22,7 @@ async def call_tool(
     """Checked, approved and recorded as a model's call is. Every failure is a ToolError."""
     declaration, current = tool.declaration, await rules.current()
     _refuse_if_forbidden(tool, current)
-    schemas.check_arguments(declaration.parameters, invocation.args)
+    await schemas.check_arguments(declaration.parameters, invocation.args)
     call = ledger.new_call(invocation.id, invocation.user_id, tool)
     call.caller, call.token_id, call.status = caller, token_id, CallStatus.APPROVED
     call.arguments = current.for_audit(jsonio.dumps(invocation.args))

@@ -1,14 +1,12 @@
 """A tool's parameters: checked at install, reshaped for providers, and enforced on each call."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import Any
+import asyncio
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, cast
 
-from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.protocols import Validator
-from jsonschema.validators import validator_for
+from jsonschema import SchemaError
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
@@ -16,13 +14,17 @@ from referencing.jsonschema import DRAFT202012
 from switchboard.core import jsonio, language
 from switchboard.core.errors import InvalidJson
 from switchboard.core.jsonio import JsonObject
+from tools import checker
 from tools.protocol import ToolError
 
-CHECK_SECONDS = 0.1
+# Of processor time.
+SECONDS_HERE, SECONDS_ELSEWHERE = 0.01, 1
 
 # Providers refuse these at the root of a schema.
 COMBINERS = ("allOf", "anyOf", "oneOf")
 NOT_AT_ROOT = {"$ref", "$schema", "not", "enum", "const", *COMBINERS}
+
+_elsewhere = ThreadPoolExecutor(1, "schema-check")
 
 
 def check_schema(schema: JsonObject) -> JsonObject:
@@ -30,7 +32,7 @@ def check_schema(schema: JsonObject) -> JsonObject:
     if not isinstance(schema.get("$schema", ""), str):
         raise ValueError("$schema must be a string")
     try:
-        _dialect(schema).check_schema(schema)
+        checker.dialect_of(schema).check_schema(schema)
         object_root(schema)
     except SchemaError as error:
         raise ValueError(f"not a valid JSON Schema at {error.json_path}: {error.message}") from None
@@ -84,38 +86,17 @@ def read_arguments(text: str) -> JsonObject:
         raise ToolError(f"The arguments could not be read. {error.message}") from None
 
 
-def check_arguments(schema: JsonObject, args: JsonObject) -> None:
-    # An empty registry stops jsonschema from fetching a remote $ref.
-    validator = _dialect(schema)(schema, registry=Registry())
-    try:
-        with _cpu_limit(CHECK_SECONDS):
-            problems = [f"{e.json_path}: {e.message[:300]}" for e in islice(validator.iter_errors(args), 5)]
-    except TimeoutError:
-        raise ToolError("Checking these arguments against the tool's schema took too long.") from None
-    except Exception as error:
-        raise ToolError("This tool's schema cannot be applied: a $ref or pattern in it is broken.") from error
-    if problems:
-        raise ToolError(f"The arguments do not fit the tool's schema. {'; '.join(problems)}")
+async def check_arguments(schema: JsonObject, args: JsonObject) -> None:
+    """A check that would hold the event loop starts again in another process."""
+    if (objection := checker.objection_to(args, schema, SECONDS_HERE)) is None:
+        objection = await asyncio.wrap_future(_elsewhere.submit(_check_in_a_process, schema, args))
+    if objection is None:
+        raise ToolError("Checking these arguments against the tool's schema took too long.")
+    if objection:
+        raise ToolError(objection)
 
 
-@contextmanager
-def _cpu_limit(seconds: float) -> Iterator[None]:
-    """A stranger's schema can hold a pattern that backtracks for ever, which only a signal interrupts.
-
-    Signals reach the main thread alone, and that is where the event loop runs.
-    """
-
-    def expire(*_: object) -> None:
-        raise TimeoutError
-
-    signal.signal(signal.SIGVTALRM, expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-
-
-def _dialect(schema: JsonObject) -> type[Validator]:
-    return validator_for(schema, default=Draft202012Validator)
+def _check_in_a_process(schema: JsonObject, args: JsonObject) -> str | None:
+    question = jsonio.dumps([args, schema, SECONDS_ELSEWHERE]).encode()
+    answer = subprocess.run([sys.executable, "-P", checker.__file__], input=question, stdout=subprocess.PIPE)
+    return None if answer.returncode else cast(str | None, jsonio.parse(answer.stdout))

@@ -15,7 +15,7 @@ from switchboard.core.errors import NotFound
 class ChatCompletions(GatewayEndpoint):
     async def handle(self, body: bytes) -> Any:
         caller = await self.caller()
-        request = ChatRequest(jsonio.parse_object(body))
+        request = ChatRequest(await jsonio.read_object(body))
         if not request.body.get("stream"):
             completion, usage = await self.answer(caller, request, lambda model: Completion(model.id))
             return completion.as_json(usage)
@@ -26,7 +26,8 @@ class ChatCompletions(GatewayEndpoint):
 
 class Embeddings(GatewayEndpoint):
     async def handle(self, body: bytes) -> Any:
-        return await embeddings.create(await self.caller(), jsonio.parse_object(body))
+        caller = await self.caller()
+        await self.send_json_in_pieces(await embeddings.create(caller, await jsonio.read_object(body)))
 
 
 class Models(GatewayEndpoint):

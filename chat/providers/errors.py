@@ -198,6 +198,7 @@ _BY_STATUS: dict[int, type[ProviderError]] = {
     403: Denied,
     404: NotServed,
     408: GatewayTimedOut,
+    413: TooLong,
     429: RateLimited,
     503: Busy,
     504: GatewayTimedOut,
@@ -212,9 +213,19 @@ _ABOUT_THE_KEY: dict[str, type[ProviderError]] = {
 NO_TOOLS = re.compile(
     r"does not support tools|--enable-auto-tool-choice|tools param requires|support tool use"
 )
+# In turn: OpenAI and Groq, llama.cpp, vLLM and OpenRouter, Anthropic, Gemini, xAI, and LM Studio.
+_TOO_LONG = (
+    "context_length_exceeded",
+    "exceed_context_size",
+    "maximum context length",
+    "prompt is too long",
+    "exceeds the maximum number of tokens",
+    "maximum prompt length",
+    "greater than the context length",
+)
 _ABOUT_THE_REQUEST: dict[str, type[ProviderError]] = {
     r"overloaded_error": Busy,
-    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long": TooLong,
+    "|".join(_TOO_LONG): TooLong,
     NO_TOOLS.pattern: ToolsUnsupported,
 }
 _STATUSES_ABOUT_THE_KEY = (401, 402, 403, 429)

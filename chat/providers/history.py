@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from chat.parts import Replay, Text, ToolCall
 from chat.providers import errors
-from chat.providers.types import Entry, Image, Prompt
-from chat.providers.upstream import Model
-from switchboard.core import jsonio
+from chat.providers.types import Entry, Image, Prompt, is_long
+from chat.providers.upstream import Model, Upstream
+from switchboard.core import bulk, jsonio
 from switchboard.core.errors import InvalidJson
 
 T = TypeVar("T")
@@ -31,17 +31,24 @@ def entries_for(model: Model, prompt: Prompt) -> Iterator[tuple[Entry, bool]]:
         yield entry, index > asked_at and model.sees_images is not False
 
 
-async def with_images_if_seen(model: Model, prompt: Prompt, send: Callable[[Model], Awaitable[T]]) -> T:
+async def send(
+    model: Model,
+    prompt: Prompt,
+    encode: Callable[[Model, Prompt], jsonio.JsonObject],
+    post: Callable[[Upstream, jsonio.JsonObject], Awaitable[T]],
+) -> T:
     """Few lists say which models see. One that refuses a tool's images is told of them in words."""
     try:
-        return await send(model)
+        return await post(model.upstream, await bulk.run(is_long(prompt), encode, model, prompt))
     except errors.Rejected:
         sent = (
             part for entry, with_images in entries_for(model, prompt) if with_images for part in entry.parts
         )
-        if model.sees_images or not any(isinstance(part, ToolCall) and part.images for part in sent):
+        if model.sees_images is not None or not any(
+            isinstance(part, ToolCall) and part.images for part in sent
+        ):
             raise
-    return await send(replace(model, sees_images=False))
+    return await send(replace(model, sees_images=False), prompt, encode, post)
 
 
 class CallIds:

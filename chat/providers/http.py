@@ -23,12 +23,13 @@ from chat.providers.upstream import Upstream
 
 CONNECT_SECONDS = 10
 MAX_RESPONSE_BYTES = 128 << 20
+READ_BYTES = 64 << 10
 HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "chat-switchboard"}
 KEPT_HEADERS = {name.encode() for name in ("location", *resets.HEADERS)}
 
 
 class Body(httpx2.AsyncByteStream):
-    """A response's bytes. Each read takes all that has arrived."""
+    """A response's bytes. Each read takes what has arrived, up to `READ_BYTES`."""
 
     def __init__(self, response: aiohttp.ClientResponse, upstream: Upstream) -> None:
         self._response = response
@@ -42,7 +43,7 @@ class Body(httpx2.AsyncByteStream):
     async def read(self) -> bytes:
         content = self._response.content
         try:
-            chunk = await content.readany()
+            chunk = await content.read(READ_BYTES)
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             # aiohttp raises ahead of the bytes that it still holds, and has no public way to them.
             if not (chunk := content._read_nowait(-1)):
@@ -50,6 +51,9 @@ class Body(httpx2.AsyncByteStream):
         self._size += len(chunk)
         if self._size > MAX_RESPONSE_BYTES:
             raise errors.Endless(self._upstream)
+        if len(chunk) == READ_BYTES:
+            # More is waiting, so nothing else would make this stream give way to the others.
+            await asyncio.sleep(0)
         return chunk
 
     async def gather(self, seconds: float) -> None:

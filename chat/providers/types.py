@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Literal, Protocol
 
 from chat.parts import Part, Replay
+from switchboard.core.bulk import MANY_ITEMS
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import ToolSpec
 
@@ -60,6 +61,14 @@ class WireRequest(Protocol):
     def body(self) -> JsonObject: ...
 
     def as_prompt(self) -> Prompt: ...
+
+
+def is_long(request: Prompt | WireRequest) -> bool:
+    """A walk through it is work for `bulk.run`."""
+    if isinstance(request, Prompt):
+        return len(request.entries) + len(request.tools) > MANY_ITEMS
+    tools = request.body.get("tools")
+    return len(request.body["messages"]) + (len(tools) if isinstance(tools, list) else 0) > MANY_ITEMS
 
 
 @dataclass(slots=True)

@@ -6,10 +6,11 @@ from typing import Protocol
 from uuid import UUID
 
 from chat.parts import Part, Text, ToolCall
-from chat.providers.types import Entry, Image, Prompt
+from chat.providers.types import Entry, Image, Prompt, is_long
 from chat.providers.upstream import Model
 from chat.screening.passages import Passage, Screen
 from extensions.hooks import Chain
+from switchboard.core import bulk
 
 WITHHELD = "[Withheld by an extension.]"
 
@@ -32,14 +33,13 @@ async def screen_prompt(
     parts = (part for entry in prompt.entries for part in entry.parts)
     if not chain and not any(getattr(part, "screening", None) for part in parts):
         return model, prompt
-    found = list(_passages_in(prompt, is_stored=bool(chat)))
-    arguments = {
-        id(part): Passage(role="assistant", text=part.arguments, is_history=True)
-        for part, _ in found
-        if isinstance(part, ToolCall) and part.is_imported and part.arguments
+    found = await bulk.run(is_long(prompt), list, _passages_in(prompt, is_stored=bool(chat)))
+    imported = {
+        id(part): _written_in(part) for part, _ in found if isinstance(part, ToolCall) and part.is_imported
     }
     system = Passage(role="system", text=prompt.system)
-    passages = [*([system] if system.text else []), *(passage for _, passage in found), *arguments.values()]
+    passages = [*([system] if system.text else []), *(passage for _, passage in found)]
+    passages += [passage for written in imported.values() for passage in written.values()]
     screen = Screen(chain, model, chat.conversation_id if chat else None, may_route)
     try:
         await screen.run(passages)
@@ -52,9 +52,9 @@ async def screen_prompt(
     altered = {
         id(part): passage
         for part, passage in found
-        if passage.screening or passage.is_withheld or id(part) in arguments
+        if passage.screening or passage.is_withheld or id(part) in imported
     }
-    entries = _as_sent(prompt.entries, altered, arguments) if altered else prompt.entries
+    entries = _as_sent(prompt.entries, altered, imported) if altered else prompt.entries
     tools = prompt.tools if screen.model.calls_tools else ()
     return screen.model, replace(prompt, system=system.outgoing, entries=entries, tools=tools)
 
@@ -77,16 +77,30 @@ def _passages_in(prompt: Prompt, *, is_stored: bool) -> Iterator[tuple[Screened,
             yield part, passage
 
 
+def _written_in(call: ToolCall) -> dict[str, Passage]:
+    """What a model would have written, if the call were not imported."""
+    texts = {"name": call.name, "arguments": call.arguments}
+    return {
+        field: Passage(role="assistant", text=text, is_history=True) for field, text in texts.items() if text
+    }
+
+
+def _with_written(call: ToolCall, written: dict[str, Passage]) -> ToolCall:
+    """Its id could hold any text too, so it gets a new one."""
+    passed = {field: passage.outgoing for field, passage in written.items() if not passage.is_withheld}
+    return replace(call, wire_id="", name=passed.get("name", ""), arguments=passed.get("arguments", ""))
+
+
 def _as_sent(
-    entries: Sequence[Entry], altered: dict[int, Passage], arguments: dict[int, Passage]
+    entries: Sequence[Entry], altered: dict[int, Passage], imported: dict[int, dict[str, Passage]]
 ) -> list[Entry]:
     def rewritten(part: Part | Image) -> Part | Image:
         if not (passage := altered.get(id(part))):
             return part
         text = WITHHELD if passage.is_withheld else passage.outgoing
         if isinstance(part, ToolCall):
-            if given := arguments.get(id(part)):
-                part = replace(part, arguments="" if given.is_withheld else given.outgoing)
+            if part.is_imported:
+                part = _with_written(part, imported[id(part)])
             return replace(part, result=text, images=() if passage.is_withheld else part.images)
         return Text(text=text)
 

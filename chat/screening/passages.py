@@ -1,5 +1,6 @@
 """Takes the texts of one request through the hooks on `chat.message.send`, one call each."""
 
+import asyncio
 import hashlib
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from chat.parts import Screening
 from chat.providers import catalog
 from chat.providers.upstream import Model
 from extensions.hooks import Blocked, Chain, Rejected
+from switchboard.core.bulk import MANY_ITEMS
 from switchboard.core.jsonio import dumps
 
 MEMORY_BYTES = 16 << 20
@@ -76,7 +78,8 @@ class Screen:
     def __init__(self, chain: Chain, model: Model, conversation_id: UUID | None, may_route: bool) -> None:
         self.model, self._may_route = model, may_route
         self._chain, self._conversation_id = chain, conversation_id
-        self._judges = dumps([chain.user_id, conversation_id, [hook.stamp for hook in chain.hooks]])
+        judges = dumps([chain.user_id, conversation_id, [hook.stamp for hook in chain.hooks]])
+        self._judges = hashlib.sha256(judges.encode())
 
     async def run(self, passages: Sequence[Passage]) -> None:
         """Those that may route go first, since a hook may judge a text by the model that it goes to."""
@@ -88,6 +91,9 @@ class Screen:
         for index, passage in enumerate(passages):
             if judged_for.get(index) != self.model.id:
                 await self._judge(passage, may_route=False)
+            if (index + 1) % MANY_ITEMS == 0:
+                # Recalling a text awaits nothing, so a long history would hold the other streams.
+                await asyncio.sleep(0)
 
     async def _judge(self, passage: Passage, *, may_route: bool) -> None:
         is_latest = passage.is_latest and may_route
@@ -164,5 +170,6 @@ class Screen:
 
     def _key(self, passage: Passage) -> bytes:
         edited_by = passage.screening["edited_by"] if passage.screening else ""
-        judged = f"{self._judges}{edited_by}\0{self.model.id}\0{passage.role}\0{passage.outgoing}"
-        return hashlib.sha256(judged.encode()).digest()
+        key = self._judges.copy()
+        key.update(f"{edited_by}\0{self.model.id}\0{passage.role}\0{passage.outgoing}".encode())
+        return key.digest()

@@ -1,14 +1,16 @@
 """Finds the texts in a gateway client's request, and puts back what the hooks make of them."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from chat.providers.types import WireRequest
+from chat.providers.types import WireRequest, is_long
 from chat.providers.upstream import Model
 from chat.screening.passages import Passage, Screen
 from extensions.hooks import Chain
+from switchboard.core import bulk
 from switchboard.core.errors import Invalid
 from switchboard.core.jsonio import JsonObject
 
@@ -24,11 +26,28 @@ IN_BLOCK = (
 Place = tuple[Any, Any]
 
 
-async def screen_wire(chain: Chain, model: Model, request: WireRequest, may_route: bool) -> Model:
-    """The request's body is changed in place."""
-    if not chain:
-        return model
-    turns = list(_turns_in(request.body))
+async def screen_wire(
+    chain: Chain, model: Model, request: WireRequest, may_route: bool
+) -> tuple[Model, WireRequest]:
+    found = await bulk.run(is_long(request), _passages_in, request.body)
+    screen = Screen(chain, model, None, may_route)
+    await screen.run([passage for _place, passage in found])
+    if changes := [(place, passage.outgoing) for place, passage in found if passage.screening]:
+        request = await bulk.run(is_long(request), _changed, request, changes)
+    return screen.model, request
+
+
+def _changed(request: WireRequest, changes: Sequence[tuple[Place, str]]) -> WireRequest:
+    """A copy, since for a fallback the hooks must begin from the client's own words."""
+    copies: dict[int, Any] = {}
+    changed = deepcopy(request, copies)
+    for (holder, key), text in changes:
+        copies[id(holder)][key] = text
+    return changed
+
+
+def _passages_in(body: JsonObject) -> list[tuple[Place, Passage]]:
+    turns = list(_turns_in(body))
     roles = [role for role, _places in turns]
     answered = max((index for index, role in enumerate(roles[:-1]) if role == "assistant"), default=-1)
     # While a client runs its tools, their results go where the question was routed.
@@ -39,14 +58,10 @@ async def screen_wire(chain: Chain, model: Model, request: WireRequest, may_rout
         for holder, key in places:
             passage = Passage(role=role, text=holder[key], is_latest=is_latest)
             passage.may_route = is_latest or index == question
-            found.append((holder, key, passage))
-    for holder, key in _texts_in(request.body, ("prediction",)):
-        found.append((holder, key, Passage(role="assistant", text=holder[key])))
-    screen = Screen(chain, model, None, may_route)
-    await screen.run([passage for _holder, _key, passage in found])
-    for holder, key, passage in found:
-        holder[key] = passage.outgoing
-    return screen.model
+            found.append(((holder, key), passage))
+    for holder, key in _texts_in(body, ("prediction",)):
+        found.append(((holder, key), Passage(role="assistant", text=holder[key])))
+    return found
 
 
 async def screen_inputs(chain: Chain, model: Model, inputs: list[Any]) -> list[Any]:

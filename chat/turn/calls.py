@@ -22,7 +22,7 @@ class Calls:
         self._toolbox = toolbox
         self._origin = origin
 
-    def admit(self, request: ToolRequested, round_number: int) -> None:
+    async def admit(self, request: ToolRequested, round_number: int) -> None:
         """Add a call to the answer: failed if it cannot run, pending if the user must be asked."""
         call = ToolCall(
             id=str(uuid4()),
@@ -37,7 +37,7 @@ class Calls:
             tool = self._toolbox.named(call.name)
             call.tool, call.extension = tool.declaration.name, tool.declaration.extension
             call.location = tool.location
-            schemas.check_arguments(tool.declaration.parameters, schemas.read_arguments(call.arguments))
+            await schemas.check_arguments(tool.declaration.parameters, schemas.read_arguments(call.arguments))
         except ToolError as error:
             call.settle(str(error), is_error=True)
         else:

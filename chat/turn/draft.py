@@ -19,6 +19,15 @@ from tools.protocol import Progress
 T = TypeVar("T")
 
 
+class _Save:
+    """One write of the answer, and the other writes that share its transaction."""
+
+    results: asyncio.Future[list[object]]
+
+    def __init__(self) -> None:
+        self.others: list[Callable[[], object]] = []
+
+
 class Draft:
     def __init__(self, answer: Message, announcer: Announcer) -> None:
         self.answer = answer
@@ -35,7 +44,7 @@ class Draft:
         self._index = self._length = 0
         self._opened_at = 0.0
         self._new_calls: list[Call] = []
-        self._saving = asyncio.Lock()
+        self._saving, self._next_save = asyncio.Lock(), _Save()
         self._announced = {part.id: part.status for part in answer.parts if isinstance(part, ToolCall)}
 
     async def write(self, kind: type[Text] | type[Reasoning], text: str) -> None:
@@ -97,15 +106,25 @@ class Draft:
 
     async def save(self, also: Callable[[], T]) -> T:
         """Store the answer and do `also` in one transaction, then announce the calls that have moved on."""
+        save = self._next_save
+        place = len(save.others)
+        save.others.append(also)
+        # Calls that run together share a save, or each would write the results of all the others again.
+        async with self._saving:
+            if save is self._next_save:
+                self._next_save = _Save()
+                await self._carry_out(save)
+        return cast(T, (await save.results)[place])
+
+    async def _carry_out(self, save: _Save) -> None:
         snapshot, new_calls = self.snapshot(), self._new_calls
 
-        def store() -> T:
+        def store() -> list[object]:
             answers.save_progress(snapshot, new_calls)
-            return also()
+            return [also() for also in save.others]
 
-        # Calls that run together save together, and PostgreSQL's writers would not keep their order.
-        async with self._saving:
-            result = await db.write(store)
+        save.results = db.write(store)
+        await save.results
         # Kept until now, so that `release` records them if this write fails.
         self._new_calls = []
         for index, part in enumerate(snapshot.parts):
@@ -113,7 +132,6 @@ class Draft:
                 self._announced[part.id] = part.status
                 event = {"message_id": snapshot.pk, "part": index, "value": part_json(part)}
                 await self._announcer.event("chat.message.part", event)
-        return result
 
     async def announce(self, event: str, data: JsonObject) -> None:
         await self._announcer.event(event, {"message_id": self.answer.pk, **data})

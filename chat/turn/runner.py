@@ -137,7 +137,9 @@ class Turn:
             toolbox = Toolbox(tools, await self._grants(tools), await rules.current())
             calls = Calls(draft, toolbox, self._origin)
             for request in requests:
-                calls.admit(request, draft.round - 1)
+                await calls.admit(request, draft.round - 1)
+                # Each check can take some milliseconds.
+                await asyncio.sleep(0)
             if draft.answer.calls(CallStatus.PENDING):
                 return Status.AWAITING_APPROVAL
 

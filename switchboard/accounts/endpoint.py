@@ -34,7 +34,8 @@ class ApiEndpoint(Endpoint, Generic[Body]):
 
     async def handle(self, body: bytes) -> Any:
         caller = await authenticate(self.scope)
-        return await self.respond(caller, validated(self.request_shape, jsonio.parse_object(body or b"{}")))
+        fields = await jsonio.read_object(body or b"{}")
+        return await self.respond(caller, validated(self.request_shape, fields))
 
     @classmethod
     def as_route(cls) -> URLPattern:

@@ -8,6 +8,7 @@ import orjson
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from switchboard.core import bulk
 from switchboard.core.errors import InvalidJson
 
 JsonObject = dict[str, Any]
@@ -15,6 +16,7 @@ JsonObject = dict[str, Any]
 MAX_DEPTH = 100
 MAX_VALUES = 250_000
 TOO_DEEP = gettext_noop("The JSON is nested more than {limit} levels deep.")
+NO_MARKS = bytes(set(range(256)) - set(b",[{"))
 
 
 def clean_text(text: str) -> str:
@@ -26,25 +28,24 @@ def clean_text(text: str) -> str:
 
 def clean(value: Any, depth: int = 0) -> Any:
     """Clean every string and key, and null the numbers that JSON cannot spell."""
-    match value:
-        case str():
-            return clean_text(value)
-        case dict() | list() if depth >= MAX_DEPTH:
-            raise InvalidJson(_(TOO_DEEP).format(limit=MAX_DEPTH))
-        case dict():
-            return {clean_text(key): clean(item, depth + 1) for key, item in value.items()}
-        case list():
-            return [clean(item, depth + 1) for item in value]
-        case float() if not math.isfinite(value):
-            return None
-        case int() if not -(2**63) <= value < 2**64:
-            # Past what orjson writes. Keeping the digits as text loses none of them.
-            return str(value)
+    if isinstance(value, str):
+        return clean_text(value)
+    if isinstance(value, (dict, list)) and depth >= MAX_DEPTH:
+        raise InvalidJson(_(TOO_DEEP).format(limit=MAX_DEPTH))
+    if isinstance(value, dict):
+        return {clean_text(key): clean(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [clean(item, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        # Past what orjson writes. Keeping the digits as text loses none of them.
+        return str(value)
     return value
 
 
 def _refuse_if_too_many_values(source: bytes | str) -> None:
-    """Parsing holds the event loop, and takes seconds for millions of values however short they are."""
+    """Parsing holds the interpreter, and takes seconds for millions of values however short they are."""
     if len(source) < MAX_VALUES:
         return
     raw = source.encode(errors="replace") if isinstance(source, str) else source
@@ -56,7 +57,7 @@ def _refuse_if_too_many_values(source: bytes | str) -> None:
 
 
 def _marks_in(raw: bytes) -> int:
-    return raw.count(b",") + raw.count(b"[") + raw.count(b"{")
+    return len(raw.translate(None, NO_MARKS))
 
 
 def parse(source: bytes | str) -> Any:
@@ -75,6 +76,11 @@ def parse_object(source: bytes | str) -> JsonObject:
     if not isinstance(value, dict):
         raise InvalidJson(_("The JSON must be an object."))
     return value
+
+
+async def read_object(source: bytes | str) -> JsonObject:
+    """`parse_object`, for the event loop."""
+    return await bulk.run(len(source) > bulk.MANY_BYTES, parse_object, source)
 
 
 def dumps(value: Any) -> str:

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.model import says
+from tests.support.model import calls, says
+from tools.checker import objection_to
 from tools.names import names_for
-from tools.protocol import ToolError
-from tools.schemas import check_arguments
 
 A, B = {"type": "string"}, {"type": "number"}
 ROOTS = [
@@ -83,12 +82,21 @@ def test_a_schema_cannot_hang_the_server(user, extension, schema):
     assert "took too long" in answer["parts"][0]["result"]
 
 
+def test_a_long_table_is_checked_to_its_end(user, extension, model):
+    row = {"type": "object", "properties": {"year": B, "sold": B}}
+    schema = {"properties": {"rows": {"items": row}}}
+    user.socket().offer(extension(tools=[{"name": "t", "parameters": schema}]), "t")
+    rows = [*[{"year": 2027, "sold": 1}] * 5000, {"sold": "none"}]
+    model.script(calls("t", {"rows": rows}), says("Sorry."))
+
+    assert "$.rows[5000].sold" in user.ask(user.new_chat(), "Go", model.id)["parts"][0]["result"]
+
+
 def test_a_remote_ref_is_never_fetched():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)
         schema = {"properties": {"a": {"$ref": f"http://127.0.0.1:{listener.getsockname()[1]}/schema"}}}
 
-        with pytest.raises(ToolError, match=r"\$ref"):
-            check_arguments(schema, {"a": 1})
+        assert "$ref" in objection_to({"a": 1}, schema, seconds=5)
         with pytest.raises(BlockingIOError):
             listener.accept()

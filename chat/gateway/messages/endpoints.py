@@ -8,7 +8,8 @@ from chat.gateway.messages.replies import Stream, Whole, sse_frame
 from chat.gateway.messages.request import MessagesRequest
 from chat.providers import catalog, sizes
 from chat.providers.errors import TooLong
-from switchboard.core import jsonio
+from chat.providers.types import is_long
+from switchboard.core import bulk, jsonio
 from switchboard.core.errors import SwitchboardError
 
 ANTHROPIC_ERROR_TYPES = ERROR_TYPES | {
@@ -21,8 +22,8 @@ ANTHROPIC_ERROR_TYPES = ERROR_TYPES | {
 
 
 class MessagesEndpoint(GatewayEndpoint):
-    def request_in(self, body: bytes) -> MessagesRequest:
-        return MessagesRequest(jsonio.parse_object(body), self.scope["headers"])
+    async def request_in(self, body: bytes) -> MessagesRequest:
+        return MessagesRequest(await jsonio.read_object(body), self.scope["headers"])
 
     def error_body(self, error: SwitchboardError) -> jsonio.JsonObject:
         other = "invalid_request_error" if error.status < 500 else "api_error"
@@ -38,7 +39,7 @@ class MessagesEndpoint(GatewayEndpoint):
 class Messages(MessagesEndpoint):
     async def handle(self, body: bytes) -> Any:
         caller = await self.caller()
-        request = self.request_in(body)
+        request = await self.request_in(body)
         if not request.body.get("stream"):
             whole, usage = await self.answer(
                 caller, request, partial(Whole, wants_thinking=request.wants_thinking)
@@ -56,6 +57,7 @@ class CountTokens(MessagesEndpoint):
 
     async def handle(self, body: bytes) -> Any:
         caller = await self.caller()
-        request = self.request_in(body)
+        request = await self.request_in(body)
         await catalog.resolve(caller.user_id, request.body["model"])
-        return {"input_tokens": sizes.size_of(request).likely_tokens}
+        size = await bulk.run(is_long(request), sizes.size_of, request)
+        return {"input_tokens": size.likely_tokens}

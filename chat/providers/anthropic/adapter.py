@@ -1,6 +1,6 @@
 """The `anthropic` kind: Anthropic, and any server that speaks Messages."""
 
-from collections.abc import AsyncGenerator, Awaitable
+from collections.abc import AsyncGenerator
 from functools import lru_cache
 from typing import Any
 
@@ -31,10 +31,7 @@ def _client(upstream: Upstream) -> anthropic.AsyncAnthropic:
 
 
 def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
-    def send(to: Model) -> Awaitable[http.Body]:
-        return post(to.upstream, encode(to, prompt))
-
-    return reader.read(lambda: history.with_images_if_seen(model, prompt, send), MessageDecoder(model, usage))
+    return reader.read(lambda: history.send(model, prompt, encode, post), MessageDecoder(model, usage))
 
 
 def relay(model: Model, body: JsonObject, usage: Usage) -> AsyncGenerator[Batch]:

@@ -1,6 +1,6 @@
 """The `commandcode` kind: the Provider API's three formats or, by an admin's choice, the private route."""
 
-from collections.abc import AsyncGenerator, Awaitable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
@@ -10,10 +10,11 @@ from chat.providers.commandcode import accounts, generate, tables
 from chat.providers.commandcode.refusals import translated
 from chat.providers.commandcode.traits import PRIVATE_ROUTE
 from chat.providers.decoding import count
-from chat.providers.openai.request import addressed, encode
+from chat.providers.openai.request import encode
 from chat.providers.openai.response import CompletionDecoder
-from chat.providers.types import Batch, Prompt, Usage
+from chat.providers.types import Batch, Prompt, Usage, is_long
 from chat.providers.upstream import Listing, Model, Upstream
+from switchboard.core import bulk
 from switchboard.core.jsonio import JsonObject, clean
 
 CLAUDE_OUTPUT_TOKENS = 64_000
@@ -29,7 +30,7 @@ class Completions(CompletionDecoder):
 async def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
     is_private = bool(model.upstream.options.get(PRIVATE_ROUTE.name))
     try:
-        batches = _generate(model, prompt, usage) if is_private else await _provide(model, prompt, usage)
+        batches = await (_generate if is_private else _provide)(model, prompt, usage)
         async with aclosing(batches):
             async for batch in batches:
                 yield batch
@@ -51,8 +52,9 @@ async def post(upstream: Upstream, body: JsonObject) -> http.Body:
     return await http.request(upstream, "/provider/v1/chat/completions", body)
 
 
-def _generate(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
-    body, decoder = generate.encode(model, prompt), generate.GenerateDecoder(model, usage)
+async def _generate(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
+    body = await bulk.run(is_long(prompt), generate.encode, model, prompt)
+    decoder = generate.GenerateDecoder(model, usage)
     return reader.read(lambda: http.request(model.upstream, generate.PATH, body), decoder, generate.Lines)
 
 
@@ -65,11 +67,7 @@ async def _provide(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator
     if model.name.startswith("deepseek/"):
         preset = replace(model.upstream.preset, requires_reasoning=True)
         model = replace(model, upstream=replace(model.upstream, preset=preset))
-
-    def send(to: Model) -> Awaitable[http.Body]:
-        return post(to.upstream, addressed(to, encode(to, prompt)))
-
-    return reader.read(lambda: history.with_images_if_seen(model, prompt, send), Completions(model, usage))
+    return reader.read(lambda: history.send(model, prompt, encode, post), Completions(model, usage))
 
 
 def _at(model: Model, path: str) -> Model:

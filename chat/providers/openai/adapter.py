@@ -1,6 +1,6 @@
 """The `openai` kind: OpenAI, and any server that speaks Chat Completions."""
 
-from collections.abc import AsyncGenerator, Awaitable
+from collections.abc import AsyncGenerator
 from functools import lru_cache
 from typing import Any
 
@@ -26,21 +26,15 @@ def _client(upstream: Upstream) -> openai.AsyncOpenAI:
 
 
 def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
-    def send(to: Model) -> Awaitable[http.Body]:
-        return post(to.upstream, addressed(to, encode(to, prompt)))
-
-    return reader.read(
-        lambda: history.with_images_if_seen(model, prompt, send), CompletionDecoder(model, usage)
-    )
+    return reader.read(lambda: history.send(model, prompt, encode, post), CompletionDecoder(model, usage))
 
 
 def relay(model: Model, body: JsonObject, usage: Usage) -> AsyncGenerator[Batch]:
     return reader.read(lambda: post(model.upstream, addressed(model, body)), RelayDecoder(model, usage))
 
 
-async def embed(model: Model, body: JsonObject) -> Any:
-    response = await post_to("/embeddings", model.upstream, {**body, "model": model.name})
-    return await http.json_of(model.upstream, response)
+async def embed(model: Model, body: JsonObject) -> http.Body:
+    return await post_to("/embeddings", model.upstream, {**body, "model": model.name})
 
 
 async def post(upstream: Upstream, body: JsonObject) -> http.Body:

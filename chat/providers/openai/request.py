@@ -22,7 +22,7 @@ def encode(model: Model, prompt: Prompt) -> JsonObject:
         body.pop("user", None)
     if prompt.options.cache_key:
         _turn_caching_on(model, body, prompt.options.cache_key)
-    return body
+    return addressed(model, body)
 
 
 def _messages(model: Model, prompt: Prompt) -> list[JsonObject]:

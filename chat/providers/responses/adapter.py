@@ -1,7 +1,8 @@
 """The `responses` kind: OpenAI, and any server that speaks its Responses API."""
 
 import re
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Callable
+from functools import partial
 
 from chat.providers import errors, history, http, reader
 from chat.providers.openai.adapter import embed, list_models, post_to
@@ -36,25 +37,21 @@ _needed: dict[tuple[Upstream, str], set[Remedy]] = {}
 
 
 def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
-    def send(to: Model) -> Awaitable[http.Body]:
-        return _post_until_accepted(to, encode(to, prompt))
-
-    return reader.read(
-        lambda: history.with_images_if_seen(model, prompt, send), ResponseDecoder(model, usage)
-    )
+    send = partial(history.send, model, prompt, encode, _post_until_accepted)
+    return reader.read(send, ResponseDecoder(model, usage))
 
 
 async def post(upstream: Upstream, body: JsonObject) -> http.Body:
     return await post_to("/responses", upstream, body)
 
 
-async def _post_until_accepted(model: Model, body: JsonObject) -> http.Body:
-    needed = _needed.setdefault((model.upstream, model.name), set())
+async def _post_until_accepted(upstream: Upstream, body: JsonObject) -> http.Body:
+    needed = _needed.setdefault((upstream, body["model"]), set())
     for known in needed:
         body = known(body)
     while True:
         try:
-            return await post(model.upstream, body)
+            return await post(upstream, body)
         except errors.Rejected as error:
             remedies = (
                 each for words, each in REMEDIES.items() if re.search(words, error.said, re.IGNORECASE)

@@ -1,6 +1,5 @@
 """Signed requests to one sidecar, with bounded answers."""
 
-import asyncio
 import base64
 import uuid
 from dataclasses import dataclass
@@ -18,7 +17,6 @@ from switchboard.core.errors import InvalidJson
 from switchboard.core.jsonio import JsonObject
 
 MAX_ANSWER_BYTES = 4 << 20
-PARSED_ON_THE_LOOP_BYTES = 64 << 10
 # Below any common server's own limit. A call sent on a connection that is just closing could not be repeated.
 KEEP_ALIVE_SECONDS = 1
 
@@ -74,7 +72,7 @@ class Link:
         }
         status, content = await self._exchange(headers, body.encode())
         try:
-            fields = await _parse(content) if content else {}
+            fields = await jsonio.read_object(content) if content else {}
         except InvalidJson as error:
             if status < 300:
                 raise ExtensionFault(f"Its answer cannot be read. {error.message}") from None
@@ -106,9 +104,3 @@ class Link:
         except aiohttp.ClientError:
             raise Unreachable("It closed the connection before its answer was whole.") from None
         return response.status, bytes(content)
-
-
-async def _parse(content: bytes) -> JsonObject:
-    if len(content) > PARSED_ON_THE_LOOP_BYTES:
-        return await asyncio.to_thread(jsonio.parse_object, content)
-    return jsonio.parse_object(content)

@@ -106,7 +106,7 @@ async def _request(context: Context, target: str, argument: JsonObject) -> JsonO
     manifest = context.installed.manifest
     if tool := next((tool for tool in manifest.tools if tool.name == target), None):
         try:
-            check_arguments(tool.parameters, argument)
+            await check_arguments(tool.parameters, argument)
         except ToolError as error:
             raise Invalid(str(error)) from None
         return await context.request(tool_function(target), argument, None, seconds_for(tool.timeout))

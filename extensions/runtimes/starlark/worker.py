@@ -125,7 +125,7 @@ class Worker:
         self._writer.write(len(body).to_bytes(4) + body)
         if (length := int.from_bytes(await self._reader.readexactly(4))) > FRAME_BYTES:
             raise ConnectionError
-        return jsonio.parse_object(await self._reader.readexactly(length))
+        return await jsonio.read_object(await self._reader.readexactly(length))
 
 
 def _spawn(channel: socket.socket) -> subprocess.Popen[bytes]:

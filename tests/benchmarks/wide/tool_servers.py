@@ -1,4 +1,4 @@
-"""Many tools that each return `size` characters: `tool_servers.py sidecar`, or `tool_servers.py mcp COUNT`."""
+"""Tools that each return `size` characters: `tool_servers.py sidecar`, or `tool_servers.py mcp COUNT`."""
 
 import json
 import os

@@ -112,6 +112,6 @@ def v1_request(bench, route, expect=b"Done.", **body):
 
     def post():
         response = bench.user.post(f"{bench.user.url}/v1/{route}", content=content)
-        assert response.is_success and expect in response.content, response.content[:500]
+        assert expect in response.raise_for_status().content, response.content[:500]
 
     return post

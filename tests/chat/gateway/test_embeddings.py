@@ -51,6 +51,15 @@ def test_a_server_that_ignores_the_encoding_and_the_order(client, upstream, embe
     assert [item.embedding for item in answer.data] == ["AACAPw==", "AAAAQA=="]
 
 
+def test_a_large_reply_comes_whole(client, upstream, embedder):
+    vectors = [[index + 0.5] * 100 for index in range(300)]
+    data = [{"embedding": each, "index": index} for index, each in enumerate(vectors)]
+    document = json.dumps({"note": '"embedding": [1]', "data": data[::-1]}, indent=2)
+    upstream.script(raw(document.encode(), content_type="application/json"))
+    answer = client.embeddings.create(model=embedder(), input=["a"] * 300)
+    assert [(item.index, item.embedding) for item in answer.data] == list(enumerate(vectors))
+
+
 def test_the_next_key_is_tried(client, upstream):
     upstream.key = None
     name = f"test-{uuid.uuid4().hex[:8]}"

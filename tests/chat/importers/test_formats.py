@@ -241,7 +241,9 @@ def test_hooks_see_imported_answers_before_a_model_does(user, model, bring, exte
     )
     events = {"hooks": {"chat.message.send": {"async": False}}, "permissions": ["events:chat.message.send"]}
     extension(hook, tier="starlark", **events)
-    code = gpt_node("m1", "assistant", {"content_type": "code", "text": "f('hunter2')"}, at=2, recipient="py")
+    code = gpt_node(
+        "m1", "assistant", {"content_type": "code", "text": "f('hunter2')"}, at=2, recipient="py_hunter2"
+    )
     named = {"attachments": [{"id": "file-1", "name": "hunter2.png"}]}
     drawn = gpt_node("code", "tool", gpt_image("file-1"), at=3, metadata=named)
     chat = gpt_chat("Secret", "Mine is hunter2", "So yours is hunter2", code=code, drawn=drawn)

@@ -207,6 +207,8 @@ def test_one_huge_chunk(user, upstream, either):
     [
         (400, "Bad image", "provider_rejected"),
         (400, "This model's maximum context length is 8192 tokens", "context_length_exceeded"),
+        (400, "The input token count (9) exceeds the maximum number of tokens", "context_length_exceeded"),
+        (413, "Request exceeds the maximum size", "context_length_exceeded"),
         (400, "Your credit balance is too low", "provider_quota"),
         (401, "Revoked", "provider_auth"),
         (429, "Slow down", "provider_rate_limited"),
