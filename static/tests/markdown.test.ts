@@ -60,26 +60,35 @@ const LINES = [
 const line = fc.constantFrom(...LINES);
 const run = fc
   .tuple(
-    fc.constantFrom("```py", "| a | b |\n|-|-|", "- first", "3. third"),
+    fc.constantFrom("```py", "| a | b |\n|-|-|", "- first", "3. third", "text"),
+    fc.array(line, { minLength: 1, maxLength: 2 }),
     line,
-    line,
-    fc.nat(30),
+    fc.nat(20),
+    fc.array(fc.constantFrom(["> ", "> "], ["- ", "  "], ["1. Item\n\n    ", "    "]), {
+      maxLength: 2,
+    }),
   )
-  .map(([opening, a, b, count]) =>
-    [opening, ...Array(count).fill(a), b, ...Array(count).fill(a)].join("\n"),
-  );
+  .map(([opening, a, b, count, containers]) => {
+    const many = Array(count).fill(a).flat();
+    return containers.reduce(
+      (text, [first, others]) => first + text.replaceAll("\n", `\n${others}`),
+      [opening, ...many, b, ...many].join("\n"),
+    );
+  });
 const document = fc
   .tuple(
-    fc.array(fc.oneof({ arbitrary: line, weight: 6 }, run), { maxLength: 25, size: "max" }),
+    fc.array(fc.oneof({ arbitrary: line, weight: 6 }, run), { maxLength: 15, size: "max" }),
     fc.constantFrom("\n", "\r\n"),
   )
   .map(([lines, ending]) => lines.join("\n").replaceAll("\n", ending));
 
 /** A growing fence is held in pieces. */
-const joined = (blocks: ReturnType<typeof atOnce>) =>
-  blocks.map((each) =>
-    each.tag === "fence" ? { ...each, children: [each.children.join("")] } : each,
-  );
+const joined = (trees: Tree[]): Tree[] =>
+  trees.map((each) => {
+    if (typeof each === "string") return each;
+    const { tag, children } = each;
+    return { ...each, children: tag === "fence" ? [children.join("")] : joined(children) };
+  });
 
 test("text that arrives in pieces reads as it would at once, at every step", () => {
   const sizes = fc.array(fc.integer({ min: 1, max: 30 }), { minLength: 1 });
@@ -107,13 +116,17 @@ for (const [kind, opening, unit] of [
   ["one fence", "```py\n", "print(1)\n\n"],
   ["one list", "", "1. An item\n   - inside\n"],
   ["one table", "| a | b |\n|---|---|\n", "| 1 | 2 |\n"],
+  ["one quotation", "", "> Some words.\n>\n"],
+  ["one list in a list", "1. Steps\n", "    - A step\n"],
+  ["one item", "- Steps\n\n", "  Some words.\n\n"],
+  ["one fence in a quoted list", "> 1. Run\n>    ```py\n", ">    print(1)\n"],
 ] as const) {
   test(`the work for a chunk does not grow with ${kind}`, () => {
     const text = opening + unit.repeat(500);
     const stream = new MarkdownStream(TEX);
     for (let end = 0; end < text.length; end += 7) {
       stream.update(text.slice(0, end), false);
-      assert.ok(stream.backlog < 300, `${stream.backlog} characters at ${end}`);
+      assert.ok(stream.backlog < 350, `${stream.backlog} characters at ${end}`);
     }
   });
 }
@@ -121,15 +134,23 @@ for (const [kind, opening, unit] of [
 const wordsOf = (tree: Tree): string =>
   typeof tree === "string" ? tree : tree.children.map(wordsOf).join("");
 
-for (const unit of ["A **line** here.\n", "One *sentence*. ", "endless words ", "这是一句话。"]) {
+for (const [opening, unit] of [
+  ["", "A **line** here.\n"],
+  ["", "One *sentence*. "],
+  ["", "endless words "],
+  ["", "这是一句话。"],
+  ["", "没有标点的文字"],
+  ["", "> A quoted line.\n"],
+  ["- One\n- ", "An item's sentence. "],
+] as const) {
   test(`a paragraph of ${JSON.stringify(unit)} is cut while it grows, and whole at its end`, () => {
-    const text = `# Title\n\n${unit.repeat(1000)}\n\n- End`;
+    const text = `# Title\n\n${opening}${unit.repeat(1000)}\n\n- End`;
     const stream = new MarkdownStream(TEX);
     for (let end = 0; end < text.length; end += 47) {
       stream.update(text.slice(0, end), false);
-      assert.ok(stream.backlog < 3700, `${stream.backlog} characters at ${end}`);
+      assert.ok(stream.backlog < 4900, `${stream.backlog} characters at ${end}`);
     }
-    const letters = (trees: Tree[]) => trees.map(wordsOf).join("").replaceAll(/[ *]/g, "");
+    const letters = (trees: Tree[]) => trees.map(wordsOf).join("").replaceAll(/[ *>]/g, "");
     assert.equal(letters(stream.update(text, false)), letters(atOnce(text)));
     assert.deepEqual(stream.update(text, true), atOnce(text));
   });

@@ -10,7 +10,7 @@ import sys
 from tests.benchmarks import page_sites, products
 from tests.benchmarks.page_samples import LONG_ANSWERS, long_answer
 from tests.benchmarks.visit import QUIET_MS, chromium, visiting
-from tests.support.model import Gate, ScriptedModel, says
+from tests.support.model import Gate, Says, ScriptedModel
 
 PLACES = (4000, 100_000)
 CHUNKS, CHUNK_LENGTH = 40, 16
@@ -25,16 +25,23 @@ PAGE_BACK = """async () => {
 def chunks(visit, model, kind):
     """Milliseconds for one chunk, near the start of an answer and 100,000 characters in."""
     text, gates, steps, sent = long_answer(kind, PLACES[-1] + CHUNKS * CHUNK_LENGTH), [], [], 0
+    is_reasoning = kind == "reasoning"
     for place in PLACES:
         gates.append(Gate())
         rush = [text[at : min(at + 1000, place)] for at in range(sent, place, 1000)]
         sent = place + CHUNKS * CHUNK_LENGTH
         # Slow enough for each to be drawn alone.
         pieces = [text[at : at + CHUNK_LENGTH] for at in range(place, sent, CHUNK_LENGTH)]
-        steps += [says(*rush, gap=0.03), gates[-1], says(*pieces, gap=0.1)]
+        steps += [Says(rush, 0.03, is_reasoning), gates[-1], Says(pieces, 0.1, is_reasoning)]
     model.script([*steps, last := Gate()])
     visit.open("/?model=scripted/scripted")
-    visit.send(".")
+    if is_reasoning:
+        visit.page.locator(visit.site.composer).fill("Think")
+        visit.page.keyboard.press("Enter")
+        visit.page.get_by_text("Thinking…").click()
+        visit.page.get_by_label("Jump to the end").click()
+    else:
+        visit.send(".")
     for place, gate in zip(PLACES, gates, strict=True):
         visit.page.wait_for_timeout(QUIET_MS + place // 25)
         with visit.main_thread("threadTicks") as spent:

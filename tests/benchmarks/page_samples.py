@@ -33,6 +33,16 @@ LONG_ANSWERS = {
     "code block": ("```python\n", 'total_{n} = sum(rate * 2**k for k in range({n}))  # "level" {n}\n'),
     "list": ("", "1. Measure the **queue** of shard {n} before you raise its `level`\n"),
     "table": ("| Shard | Rate | Note |\n|---|---:|---|\n", "| {n} | 0.{n} | Keep the **queue** short |\n"),
+    "quotation": ("", "> Paragraph {n} says to measure the **queue** before you raise its `level`.\n>\n"),
+    "quoted lines": ("", "> Line {n} says to measure the **queue** before you raise its `level`.\n"),
+    "nested list": ("1. Shards\n", "    - Measure the **queue** of shard {n} before you raise its `level`\n"),
+    "code in a list": ("1. Run\n   ```python\n", "   total_{n} = sum(rate * 2**k for k in range({n}))\n"),
+    "Chinese": ("", "第{n}步是先测量**队列**的长度\uff0c再决定是否提高它的级别。"),
+    "no spaces": ("", "第{n}步是先测量队列的长度再决定是否提高它的级别"),
+    "reasoning": (
+        "",
+        "Perhaps shard {n} is slow. But wait, its **queue** is short, so I should look on.\n\n",
+    ),
 }
 
 

@@ -1,10 +1,10 @@
-/** Going to a message, and making other versions of one. */
+/** Making other versions of a message, and taking one back. */
 
 import { signal } from "@preact/signals";
 import { events } from "../bus/socket";
 import { api } from "../core/api";
 import { t } from "../core/i18n";
-import { chatUrl, navigate, openChatId, openMode } from "../core/router";
+import { navigate, openChatId } from "../core/router";
 import type { Conversation, Message } from "../core/types";
 import { toolsOffered } from "../extensions/offer";
 import { filesOf, trayOf } from "../files/trays";
@@ -15,13 +15,6 @@ import { thread } from "./thread";
 
 /** The message whose editor is open. */
 export const editing = signal<string | null>(null);
-
-/** Opens the chat on that message's branch, scrolls to the message and marks it. */
-export async function showMessage(conversationId: string, messageId: string): Promise<void> {
-  navigate(conversationId);
-  history.replaceState(null, "", `${chatUrl(conversationId, openMode.peek())}#${messageId}`);
-  await thread.peek()?.show(messageId);
-}
 
 /** Over the socket, so that this tab is the one to run the turn's tools. */
 async function startTurn(event: string, request: object): Promise<void> {

@@ -40,7 +40,7 @@ export function setExpanded(shelf: Shelf, isExpanded: boolean): void {
   remember("expanded", expanded.value);
 }
 
-export function shelfOf(chat: Conversation): Shelf {
+function shelfOf(chat: Conversation): Shelf {
   if (chat.is_archived) return "archived";
   return chat.is_pinned ? "pinned" : (chat.folder_id ?? "recent");
 }
@@ -69,7 +69,7 @@ export async function loadMore(shelf: Shelf): Promise<void> {
 }
 
 /** Starts afresh, after an outage or a change too large for events. */
-export async function reloadShelves(): Promise<void> {
+async function reloadShelves(): Promise<void> {
   const [recent, pinned, listed] = await Promise.all([
     fetchShelf("recent"),
     fetchShelf("pinned"),
@@ -95,7 +95,7 @@ function dropFolder(id: string): void {
   reloadShelves().catch(console.warn);
 }
 
-export type FolderFields = Pick<Folder, "name" | "model" | "system_prompt">;
+type FolderFields = Pick<Folder, "name" | "model" | "system_prompt">;
 
 export async function saveFolder(id: string | null, fields: Partial<FolderFields>) {
   const saved = await (id

@@ -15,7 +15,7 @@ interface BlockingHook {
   onFailure(error: unknown): void;
 }
 
-export class Rejected extends Error {}
+class Rejected extends Error {}
 
 const hooks = new Set<BlockingHook>();
 

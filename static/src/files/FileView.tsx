@@ -1,10 +1,10 @@
 /** A message's files. The page that a link opens uses this too, so it knows of no user. */
 
-import { useSignal } from "@preact/signals";
 import { FileText } from "lucide";
 import type { ComponentChildren } from "preact";
 import { language, t } from "../core/i18n";
 import type { FilePart } from "../core/types";
+import { useFlag } from "../ui/widgets/flag";
 import { Icon } from "../ui/widgets/Icon";
 import { Dialog } from "../ui/widgets/Modal";
 
@@ -34,29 +34,23 @@ export function Caption({ name, children }: { name: string; children: ComponentC
 }
 
 export function FileView({ file, at }: { file: FilePart; at: Addresses }) {
-  const isBroken = useSignal(false);
-  const isOpen = useSignal(false);
-  const open = (on: boolean) => () => {
-    isOpen.value = on;
-  };
-  const onError = () => {
-    isBroken.value = true;
-  };
-  if (!isImage(file) || isBroken.value) return <Chip file={file} href={at.original?.(file)} />;
+  const broken = useFlag();
+  const enlarged = useFlag();
+  if (!isImage(file) || broken.isOn) return <Chip file={file} href={at.original?.(file)} />;
   const { name, width, height } = file;
   return (
     <>
-      <button type="button" class="file-image" title={name} onClick={open(true)}>
+      <button type="button" class="file-image" title={name} onClick={enlarged.on}>
         <img
           src={at.image(file)}
           alt={name}
           width={width ?? undefined}
           height={height ?? undefined}
-          onError={onError}
+          onError={broken.on}
         />
       </button>
-      {isOpen.value && (
-        <Dialog label={name} class="image-dialog" onClose={open(false)}>
+      {enlarged.isOn && (
+        <Dialog label={name} class="image-dialog" onClose={enlarged.off}>
           <div class="dialog-body stack">
             <img src={at.image(file)} alt={name} />
             {at.original && (

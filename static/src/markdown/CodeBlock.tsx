@@ -1,20 +1,20 @@
-import { useSignal } from "@preact/signals";
 import { ChevronsDownUp, ChevronsUpDown } from "lucide";
 import { useMemo, useRef } from "preact/hooks";
 import { t, tn } from "../core/i18n";
 import { CopyButton } from "../ui/widgets/CopyButton";
+import { useFlag } from "../ui/widgets/flag";
 import { IconButton } from "../ui/widgets/Icon";
 import { highlighter } from "./on-demand";
 import { inRuns } from "./runs";
+
+// About a screenful.
+const PIECES_A_RUN = 3;
 
 const linesIn = (code: string) => (code ? code.replace(/\n$/, "").split("\n").length : 0);
 
 /** Code that is still growing comes in pieces, of which only the last changes. */
 export function CodeBlock({ language, pieces }: { language: string; pieces: string[] }) {
-  const isFolded = useSignal(false);
-  const toggle = () => {
-    isFolded.value = !isFolded.value;
-  };
+  const folded = useFlag();
   const linesBefore = useRef([0]).current;
   linesBefore.length = Math.min(linesBefore.length - 1, pieces.length) || 1;
   for (const piece of pieces.slice(linesBefore.length - 1)) {
@@ -27,19 +27,18 @@ export function CodeBlock({ language, pieces }: { language: string; pieces: stri
     <div class="code-block">
       <div class="code-bar">
         <span class="code-language">{language || "text"}</span>
-        {isFolded.value &&
-          tn("{count} line hidden", "{count} lines hidden", linesBefore.at(-1) ?? 0)}
+        {folded.isOn && tn("{count} line hidden", "{count} lines hidden", linesBefore.at(-1) ?? 0)}
         <IconButton
-          icon={isFolded.value ? ChevronsUpDown : ChevronsDownUp}
-          label={isFolded.value ? t("Expand code") : t("Collapse code")}
+          icon={folded.isOn ? ChevronsUpDown : ChevronsDownUp}
+          label={folded.isOn ? t("Expand code") : t("Collapse code")}
           class="fold"
-          onClick={toggle}
+          onClick={folded.toggle}
         />
         <CopyButton label={t("Copy code")} text={() => pieces.join("").replace(/\n$/, "")} />
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it */}
-      <pre tabIndex={0} hidden={isFolded.value}>
-        <code key={language}>{inRuns("span", pieces, drawPiece)}</code>
+      <pre tabIndex={0} hidden={folded.isOn}>
+        <code key={language}>{inRuns("span", pieces, drawPiece, PIECES_A_RUN)}</code>
       </pre>
     </div>
   );

@@ -61,12 +61,24 @@ function drawBranch({ tag, attrs, children }: Branch): ComponentChild {
     case "td":
       return h(tag, { "data-align": attrs.style?.split(":")[1] }, children.map(draw));
     case "ol":
-      return <ol start={Number(attrs.start ?? 1)}>{inRuns("div", children, draw)}</ol>;
+      return numbered(Number(attrs.start ?? 1), children);
     case "ul":
-      return <ul>{inRuns("div", children, draw)}</ul>;
+    case "li":
+      return h(tag, null, inRuns("div", children, draw));
     default:
       return h(tag, null, children.map(draw));
   }
+}
+
+/** A run that the browser may skip would start its numbers afresh, so its first item has its own. */
+function numbered(start: number, items: Tree[]): ComponentChild {
+  const drawItem = (item: Tree, index: number) =>
+    index > 0 && index % RUN === 0 ? (
+      <li value={start + index}>{inRuns("div", (item as Branch).children, draw)}</li>
+    ) : (
+      draw(item)
+    );
+  return <ol start={start}>{inRuns("div", items, drawItem)}</ol>;
 }
 
 function link(href: string, label: ComponentChild): ComponentChild {
@@ -143,15 +155,15 @@ function quotation(blocks: Tree[]): ComponentChild {
   const [opening, ...words] = first?.tag === "p" ? first.children : [];
   const [, kind = "", sameLine = ""] = (typeof opening === "string" && CALLOUT.exec(opening)) || [];
   const title = CALLOUT_TITLES[kind.toLowerCase()];
-  if (!title) return <blockquote>{blocks.map(draw)}</blockquote>;
+  if (!title) return <blockquote>{inRuns("div", blocks, draw)}</blockquote>;
   const lead = sameLine
     ? [sameLine, ...words]
     : words.slice(Number((words[0] as Branch)?.tag === "br"));
   return (
     <div class="callout" role="note" data-kind={kind.toLowerCase()}>
       <strong>{title}</strong>
-      {lead.length > 0 && <p>{lead.map(draw)}</p>}
-      {rest.map(draw)}
+      {lead.length > 0 && <p data-cut={first?.attrs.cut}>{lead.map(draw)}</p>}
+      {inRuns("div", rest, draw)}
     </div>
   );
 }

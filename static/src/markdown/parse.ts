@@ -16,12 +16,14 @@ export interface Block {
   firstLine: number;
   /** One past its last line. */
   endLine: number;
-  /** Where each item begins, if it is a list. */
-  itemLines: number[];
+  isFenced: boolean;
+  /** Its children, if they are blocks too. */
+  inside: Block[];
 }
 
 // markdown-it limits the nesting of blocks but not of emphasis, and drawing is recursive.
 const DEEPEST = 48;
+const HOLDS_BLOCKS = ["blockquote", "ul", "ol", "li", "table", "tbody"];
 
 /** The one tag that is understood: models use it for a new line in a table cell. */
 function lineBreakTag(state: StateInline, silent: boolean): boolean {
@@ -57,7 +59,7 @@ function toTree(token: Token): Tree {
 
 export function parseBlocks(source: string, markers: Markers): Block[] {
   const blocks: Block[] = [];
-  const open: Branch[] = [];
+  const open: Block[] = [];
   const tokens = markdown.parse(source, { markers });
   for (const token of tokens.flatMap((t) => (t.type === "inline" ? (t.children ?? []) : t))) {
     if (token.nesting === -1) {
@@ -70,14 +72,14 @@ export function parseBlocks(source: string, markers: Markers): Block[] {
       open.push(parent);
       continue;
     }
-    if (tree) parent?.children.push(tree);
+    if (tree) parent?.tree.children.push(tree);
     if (typeof tree === "string") continue;
     const [firstLine, endLine] = token.map ?? [0, 0];
-    if (!parent) blocks.push({ tree, firstLine, endLine, itemLines: [] });
-    if (token.nesting === 1) open.push(tree);
-    if (token.type === "list_item_open" && open.length === 2) {
-      blocks.at(-1)?.itemLines.push(firstLine);
-    }
+    const block = { tree, firstLine, endLine, isFenced: token.type === "fence", inside: [] };
+    if (!parent) blocks.push(block);
+    else if (open.length < DEEPEST && HOLDS_BLOCKS.includes(parent.tree.tag))
+      parent.inside.push(block);
+    if (token.nesting === 1) open.push(block);
   }
   return blocks;
 }

@@ -26,17 +26,17 @@ class Run<T> extends Component<Props<T>> {
   }
 }
 
-export function runsOf<T>(tag: string, items: T[], draw: Props<T>["draw"], from = 0) {
+export function runsOf<T>(tag: string, items: T[], draw: Props<T>["draw"], from = 0, length = RUN) {
   const runs = [];
-  for (let start = from; start < items.length; start += RUN) {
-    const run = items.slice(start, start + RUN);
+  for (let start = from; start < items.length; start += length) {
+    const run = items.slice(start, start + length);
     runs.push(<Run key={start} tag={tag} items={run} start={start} draw={draw} />);
   }
   return runs;
 }
 
 /** The first run needs no element, so a text of usual length has none. */
-export const inRuns = <T,>(tag: string, items: T[], draw: Props<T>["draw"]) => [
-  items.slice(0, RUN).map(draw),
-  runsOf(tag, items, draw, RUN),
+export const inRuns = <T,>(tag: string, items: T[], draw: Props<T>["draw"], length = RUN) => [
+  items.slice(0, length).map(draw),
+  runsOf(tag, items, draw, length, length),
 ];

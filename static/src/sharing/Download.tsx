@@ -1,19 +1,16 @@
-import { useSignal } from "@preact/signals";
 import { Braces, FileText, Printer } from "lucide";
 import { boot } from "../core/boot";
 import { t } from "../core/i18n";
 import { Caption } from "../files/FileView";
+import { useFlag } from "../ui/widgets/flag";
 import { Icon } from "../ui/widgets/Icon";
 import { Dialog } from "../ui/widgets/Modal";
 import { PrintView } from "./PrintView";
 
 export function DownloadDialog(props: { chat: string; title: string; onClose(): void }) {
   const { chat, onClose } = props;
-  const isPrinting = useSignal(false);
-  const preview = () => {
-    isPrinting.value = true;
-  };
-  if (isPrinting.value) return <PrintView {...props} />;
+  const printing = useFlag();
+  if (printing.isOn) return <PrintView {...props} />;
   const link = (format: string) => ({
     href: `${boot.base}/api/v1/conversations/${chat}/${format}`,
     download: true,
@@ -27,7 +24,7 @@ export function DownloadDialog(props: { chat: string; title: string; onClose(): 
           <Icon icon={FileText} />
           <Caption name="Markdown">{t("The text of this branch, for notes and editors.")}</Caption>
         </a>
-        <button type="button" class="file-chip" onClick={preview}>
+        <button type="button" class="file-chip" onClick={printing.on}>
           <Icon icon={Printer} />
           <Caption name="PDF">{t("This branch with its images, through printing.")}</Caption>
         </button>

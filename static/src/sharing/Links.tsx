@@ -1,13 +1,12 @@
 import { useSignal } from "@preact/signals";
-import { Trash2 } from "lucide";
 import { api } from "../core/api";
 import { t, tn } from "../core/i18n";
-import { useAction, useList } from "../ui/widgets/actions";
+import { formatMoment } from "../ui/format";
+import { useAction } from "../ui/widgets/actions";
 import { CopyButton } from "../ui/widgets/CopyButton";
-import { IconButton } from "../ui/widgets/Icon";
-import { Confirm, Dialog } from "../ui/widgets/Modal";
-import { Problem, RetryButton } from "../ui/widgets/Problem";
-import { formatMoment } from "./Reading";
+import { useList } from "../ui/widgets/loading";
+import { Dialog, RemoveButton } from "../ui/widgets/Modal";
+import { Problem } from "../ui/widgets/Notice";
 
 interface Share {
   id: string;
@@ -100,9 +99,7 @@ interface RowsProps {
 function Rows({ list, onRevoked }: RowsProps) {
   return (
     <>
-      <Problem text={list.error}>
-        <RetryButton onClick={list.reload} />
-      </Problem>
+      <Problem text={list.error} retry={list.reload} />
       {!!list.items?.length && (
         <ul class="rows" aria-label={t("Shared links")}>
           {list.items.map((share) => (
@@ -115,10 +112,6 @@ function Rows({ list, onRevoked }: RowsProps) {
 }
 
 function Row({ share, onRevoked }: { share: Share; onRevoked: RowsProps["onRevoked"] }) {
-  const revoking = useSignal(false);
-  const ask = (on: boolean) => () => {
-    revoking.value = on;
-  };
   const revoke = () => api("DELETE", `/shares/${share.id}`).then(() => onRevoked(share.id));
   const time = formatMoment(share.created_at);
   return (
@@ -139,17 +132,14 @@ function Row({ share, onRevoked }: { share: Share; onRevoked: RowsProps["onRevok
         </span>
       </span>
       <CopyButton label={t("Copy link")} text={() => addressOf(share).href} />
-      <IconButton icon={Trash2} label={t("Revoke link")} onClick={ask(true)} />
-      {revoking.value && (
-        <Confirm
-          label={t("Revoke this link?")}
-          verb={t("Revoke")}
-          action={revoke}
-          onClose={ask(false)}
-        >
-          {t("It stops working at once, for everyone. The chat itself is kept.")}
-        </Confirm>
-      )}
+      <RemoveButton
+        label={t("Revoke link")}
+        question={t("Revoke this link?")}
+        verb={t("Revoke")}
+        action={revoke}
+      >
+        {t("It stops working at once, for everyone. The chat itself is kept.")}
+      </RemoveButton>
     </li>
   );
 }

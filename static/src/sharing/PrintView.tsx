@@ -11,7 +11,7 @@ import { ownFiles } from "../files/addresses";
 import { useAction } from "../ui/widgets/actions";
 import { Icon, IconButton, Spinner } from "../ui/widgets/Icon";
 import { Modal } from "../ui/widgets/Modal";
-import { Problem, RetryButton } from "../ui/widgets/Problem";
+import { Problem } from "../ui/widgets/Notice";
 import { Reading } from "./Reading";
 
 const saysSomething = ({ content, parts }: Message) =>
@@ -80,9 +80,7 @@ export function PrintView(props: { chat: string; title: string; onClose(): void 
         <header>
           <h1 dir="auto">{title}</h1>
         </header>
-        <Problem text={load.error}>
-          <RetryButton onClick={load.run} />
-        </Problem>
+        <Problem text={load.error} retry={load.run} />
         {pages.value
           .map((messages, index) => <Reading key={index} messages={messages} at={ownFiles} />)
           .reverse()}

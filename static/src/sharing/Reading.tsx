@@ -1,18 +1,13 @@
 /** A chat with nothing to press: what a link shows, and what is printed. */
 
 import { useMemo } from "preact/hooks";
-import { language, t } from "../core/i18n";
+import { t } from "../core/i18n";
 import type { Message } from "../core/types";
 import { type Addresses, FileList } from "../files/FileView";
 import { Markdown } from "../markdown/Markdown";
+import { Bubble } from "../ui/chat/Bubble";
 
 export type Shown = Pick<Message, "role" | "parts">;
-
-export const formatMoment = (time: string) =>
-  new Date(time).toLocaleString(language, {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
 
 export function Reading({ messages, at }: { messages: Shown[]; at: Addresses }) {
   // Pages that are drawn already cost nothing when another is added.
@@ -42,11 +37,7 @@ function Said({ message: { role, parts }, at }: { message: Shown; at: Addresses 
   return (
     <article class="message user" aria-label={t("Question")}>
       {files}
-      {text && (
-        <div class="bubble" dir="auto">
-          {text}
-        </div>
-      )}
+      <Bubble text={text} />
     </article>
   );
 }

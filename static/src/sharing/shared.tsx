@@ -5,11 +5,12 @@ import { render } from "preact";
 import { useEffect } from "preact/hooks";
 import { language, t } from "../core/i18n";
 import type { Addresses } from "../files/FileView";
+import { formatMoment } from "../ui/format";
 import { useAction } from "../ui/widgets/actions";
 import { Spinner } from "../ui/widgets/Icon";
-import { Problem, RetryButton } from "../ui/widgets/Problem";
+import { Problem } from "../ui/widgets/Notice";
 import { drawMaths } from "./maths";
-import { formatMoment, Reading, type Shown } from "./Reading";
+import { Reading, type Shown } from "./Reading";
 
 // So many load at once, so that the browser's own search and print see all of a usual chat.
 const PAGES_AT_ONCE = 5;
@@ -48,9 +49,7 @@ function SharedChat() {
       {pages.value.map((messages, index) => (
         <Reading key={index} messages={messages} at={at} />
       ))}
-      <Problem text={error}>
-        <RetryButton onClick={run} />
-      </Problem>
+      <Problem text={error} retry={run} />
       {busy && <Spinner label={t("Loading")} />}
       {shown > 0 && shown < share.message_count && !error && (
         <button type="button" class="button" onClick={run}>

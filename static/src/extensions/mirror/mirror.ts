@@ -49,7 +49,7 @@ export class Mirror {
       else if ("embed" in record) this.#patchEmbed(record.id, record.embed, `${record.style}`);
       else parents.push(this.#patchElement(record));
     }
-    if (parents.length > 0) this.#checkDepth();
+    this.#checkDepth(parents);
     // Laid out now, so that the time that takes counts as the extension's.
     document.body.getBoundingClientRect();
   }
@@ -121,9 +121,14 @@ export class Mirror {
     setStyle(element, style);
   }
 
-  #checkDepth(): void {
+  /** Of only the trees that have changed, since a long answer may hold hundreds of others. */
+  #checkDepth(changed: Node[]): void {
     const isOwn = (node: Node | null) => !!node && this.#ids.has(node) && !this.#embedded.has(node);
-    let level = [...this.#nodes.values()].filter((node) => !isOwn(node.parentNode));
+    const withAncestors = new Set(changed);
+    for (const { parentNode } of withAncestors) {
+      if (parentNode && isOwn(parentNode)) withAncestors.add(parentNode);
+    }
+    let level = [...withAncestors].filter((node) => !isOwn(node.parentNode));
     for (let depth = 0; level.length > 0; depth++) {
       if (depth > DEEPEST) throw new Error(`Its markup nests over ${DEEPEST} levels.`);
       level = level.filter(isOwn).flatMap((node) => [...node.childNodes]);

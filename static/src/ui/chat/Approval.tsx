@@ -13,9 +13,9 @@ import { toolsOffered } from "../../extensions/offer";
 import { focusComposer } from "../state";
 import { Icon } from "../widgets/Icon";
 import { Modal } from "../widgets/Modal";
+import { ApprovalQuestion } from "./ApprovalQuestion";
 import { useArming } from "./arming";
 import { Arguments, Exact } from "./Exact";
-import { Question } from "./Question";
 
 const DECISIONS: [Decision, string][] = [
   ["once", t("Allow once")],
@@ -64,7 +64,7 @@ function Prompt({ tool, extension, args, location, caller, always_asks, onDecide
           })}
         </span>
       </h3>
-      {words && <Question author={extensionName(extension)} words={words} args={args} />}
+      {words && <ApprovalQuestion author={extensionName(extension)} words={words} args={args} />}
       <p>
         {caller && <Exact text={`${t("{caller} asks for it.", { caller: nameOf(caller) })} `} />}
         {tx("This tool from {name} ({id}) would run {place} with exactly these arguments:", {

@@ -3,39 +3,35 @@ import { Columns2 } from "lucide";
 import { askBeside, MOST_BESIDE, modelsBeside } from "../../chat/comparing";
 import { models, selectedModel } from "../../chat/models";
 import { t } from "../../core/i18n";
+import { hasEveryWord } from "../format";
 import { focusComposer } from "../state";
 import { bind } from "../widgets/actions";
+import { useFlag } from "../widgets/flag";
 import { IconButton } from "../widgets/Icon";
 import { Dialog } from "../widgets/Modal";
 
 const MOST_LISTED = 100;
 
 export function CompareModels() {
-  const isOpen = useSignal(false);
-  const open = () => {
-    isOpen.value = true;
-  };
+  const dialog = useFlag();
   const close = () => {
-    isOpen.value = false;
+    dialog.off();
     requestAnimationFrame(focusComposer);
   };
   if (models.value.length < 2) return null;
   return (
     <>
-      <IconButton icon={Columns2} label={t("Compare models")} onClick={open} />
-      {isOpen.value && <Choice onClose={close} />}
+      <IconButton icon={Columns2} label={t("Compare models")} onClick={dialog.on} />
+      {dialog.isOn && <Choice onClose={close} />}
     </>
   );
 }
 
 function Choice({ onClose }: { onClose(): void }) {
   const query = useSignal("");
-  const words = query.value.toLowerCase().split(/\s+/);
   const beside = modelsBeside();
   const found = models.value.filter(
-    ({ id, name }) =>
-      id !== selectedModel.value?.id &&
-      words.every((word) => `${id} ${name}`.toLowerCase().includes(word)),
+    ({ id, name }) => id !== selectedModel.value?.id && hasEveryWord(`${id} ${name}`, query.value),
   );
   return (
     <Dialog label={t("Compare models")} onClose={onClose}>

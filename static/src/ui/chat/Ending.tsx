@@ -1,6 +1,6 @@
 /** What stands below an answer that has not begun, or did not end well. */
 
-import { Clock, Info } from "lucide";
+import { Clock } from "lucide";
 import { stopAnswering, withdraw } from "../../chat/branches";
 import { selectedModel } from "../../chat/models";
 import { send } from "../../chat/outbox";
@@ -8,32 +8,17 @@ import { t } from "../../core/i18n";
 import { toast } from "../../core/toasts";
 import type { Message } from "../../core/types";
 import { focusComposer } from "../state";
-import { Icon } from "../widgets/Icon";
-import { Problem, RetryButton } from "../widgets/Problem";
+import { Notice, Problem, SmallButton } from "../widgets/Notice";
 import { answerAgain, writeOn } from "./MessageActions";
-
-function SmallButton({ label, onClick }: { label: string; onClick(): unknown }) {
-  return (
-    <button
-      type="button"
-      class="button small"
-      onClick={({ detail: clicks }) => clicks < 2 && onClick()}
-    >
-      {label}
-    </button>
-  );
-}
 
 export function Queued({ id, isNext }: { id: string; isNext: boolean }) {
   const run = (action: () => Promise<unknown>) => () => action().then(focusComposer, toast);
   return (
-    <div class="notice">
-      <Icon icon={Clock} />
-      <p>{t("Queued until the answer above ends.")}</p>
+    <Notice icon={Clock} text={t("Queued until the answer above ends.")}>
       {isNext && <SmallButton label={t("Send now")} onClick={run(stopAnswering)} />}
       <SmallButton label={t("Edit")} onClick={run(() => withdraw(id, { toEdit: true }))} />
       <SmallButton label={t("Delete")} onClick={run(() => withdraw(id, { toEdit: false }))} />
-    </div>
+    </Notice>
   );
 }
 
@@ -50,21 +35,13 @@ export function Ending({ message, last }: { message: Message; last: boolean }) {
   const buttons = last && (
     <>
       {message.content && <SmallButton label={t("Continue")} onClick={() => writeOn(message)} />}
-      <RetryButton onClick={() => answerAgain(message)} />
+      <SmallButton label={t("Retry")} onClick={() => answerAgain(message)} />
     </>
   );
   if (message.status === "failed") {
     return <Problem text={message.error?.message ?? t("The answer failed.")}>{buttons}</Problem>;
   }
-  const reason = whyItEnded(message);
-  if (!reason) return null;
-  return (
-    <div class="notice">
-      <Icon icon={Info} />
-      <p>{reason}</p>
-      {buttons}
-    </div>
-  );
+  return <Notice text={whyItEnded(message)}>{buttons}</Notice>;
 }
 
 /** The limit is on one answer, so going on takes a new message. */
@@ -72,10 +49,8 @@ function RoundLimit({ message, last }: { message: Message; last: boolean }) {
   const goOn = () =>
     send("Continue.", selectedModel.value?.id ?? message.model ?? "", message.conversation_id);
   return (
-    <div class="notice">
-      <Icon icon={Info} />
-      <p>{message.error?.message}</p>
+    <Notice text={message.error?.message}>
       {last && <SmallButton label={t("Continue")} onClick={goOn} />}
-    </div>
+    </Notice>
   );
 }

@@ -1,10 +1,8 @@
 import { exposeUnseen } from "../../core/text";
-
-export const marked = (pieces: string[]) =>
-  pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece));
+import { Highlighted } from "../widgets/Highlighted";
 
 /** Text in which nothing can hide. */
-export const Exact = ({ text }: { text: string }) => <>{marked(exposeUnseen(text))}</>;
+export const Exact = ({ text }: { text: string }) => <Highlighted pieces={exposeUnseen(text)} />;
 
 export function Arguments({ args }: { args: unknown }) {
   return (

@@ -10,8 +10,9 @@ import type { Message } from "../../core/types";
 import { formatTokens } from "../format";
 import { isComposing } from "../keys";
 import { focusComposer } from "../state";
-import { bind } from "../widgets/actions";
+import { bind, once } from "../widgets/actions";
 import { CopyButton } from "../widgets/CopyButton";
+import { useFlag } from "../widgets/flag";
 import { IconButton } from "../widgets/Icon";
 import { Versions } from "./Versions";
 
@@ -33,11 +34,6 @@ export function writeOn(message: Message): void {
   continueAnswer(message).catch(toast);
 }
 
-const once =
-  (action: () => unknown) =>
-  ({ detail: clicks }: MouseEvent) =>
-    clicks < 2 && action();
-
 const edit = (id: string) => () => {
   editing.value = id;
 };
@@ -56,10 +52,7 @@ export function QuestionActions({ message: { id, content }, versions }: Props) {
 
 export function AnswerActions({ message, versions, last }: Props & { last: boolean }) {
   const { id, content } = message;
-  const isRevising = useSignal(false);
-  const toggleRevising = () => {
-    isRevising.value = !isRevising.value;
-  };
+  const revising = useFlag();
   if (!hasEnded(message) && !versions) return null;
   return (
     <>
@@ -78,8 +71,8 @@ export function AnswerActions({ message, versions, last }: Props & { last: boole
               <IconButton
                 icon={WandSparkles}
                 label={t("Regenerate with changes")}
-                aria-expanded={isRevising.value}
-                onClick={toggleRevising}
+                aria-expanded={revising.isOn}
+                onClick={revising.toggle}
               />
             )}
             {last && content && (
@@ -98,7 +91,7 @@ export function AnswerActions({ message, versions, last }: Props & { last: boole
           </>
         )}
       </div>
-      {isRevising.value && <Revise message={message} onClose={toggleRevising} />}
+      {revising.isOn && <Revise message={message} onClose={revising.off} />}
     </>
   );
 }

@@ -11,7 +11,7 @@ import { editTrayOf } from "../../files/trays";
 import { isComposing } from "../keys";
 import { focusComposer, touchOnly } from "../state";
 import { useAction } from "../widgets/actions";
-import { Problem } from "../widgets/Problem";
+import { Problem } from "../widgets/Notice";
 
 export function MessageEditor({ message }: { message: Message }) {
   const isQuestion = message.role === "user";

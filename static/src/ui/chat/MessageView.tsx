@@ -1,5 +1,5 @@
 import { useComputed } from "@preact/signals";
-import { useContext, useEffect } from "preact/hooks";
+import { useContext, useEffect, useMemo } from "preact/hooks";
 import { connection } from "../../bus/socket";
 import { editing } from "../../chat/branches";
 import { hasEnded } from "../../chat/merge";
@@ -14,7 +14,8 @@ import { FileList } from "../../files/FileView";
 import { Markdown } from "../../markdown/Markdown";
 import { Injected, InPanel } from "../extensions/Region";
 import { focusComposer } from "../state";
-import { Problem, RetryButton } from "../widgets/Problem";
+import { Problem, SmallButton } from "../widgets/Notice";
+import { Bubble } from "./Bubble";
 import { Ending, Queued } from "./Ending";
 import { AnswerActions, QuestionActions } from "./MessageActions";
 import { MessageEditor } from "./MessageEditor";
@@ -61,17 +62,11 @@ export function MessageView({ live, isMarked, ...place }: Props) {
   );
 }
 
-const Bubble = ({ text }: { text: string }) => (
-  <div class="bubble" dir="auto">
-    {text}
-  </div>
-);
-
 function Question({ message, versions }: { message: Message; versions?: string[] }) {
   return (
     <>
       <FileList parts={message.parts} at={ownFiles} />
-      {message.content && <Bubble text={message.content} />}
+      <Bubble text={message.content} />
       <QuestionActions message={message} versions={versions} />
     </>
   );
@@ -85,15 +80,16 @@ export function UnsentView({ entry }: { entry: Unsent }) {
   return (
     <article class="message user unsent" aria-label={t("You, not yet sent")}>
       <FileList parts={entry.files ?? []} at={ownFiles} />
-      {entry.content && <Bubble text={entry.content} />}
+      <Bubble text={entry.content} />
       {!entry.error && connection.value === "lost" && (
         <p class="hint">{t("Waiting for the connection")}</p>
       )}
       <Problem text={entry.error && t("Not sent. {error}", { error: entry.error })}>
-        <RetryButton onClick={() => sendAgain(entry.id, selectedModel.value?.id ?? entry.model)} />
-        <button type="button" class="button small" onClick={edit}>
-          {t("Edit")}
-        </button>
+        <SmallButton
+          label={t("Retry")}
+          onClick={() => sendAgain(entry.id, selectedModel.value?.id ?? entry.model)}
+        />
+        <SmallButton label={t("Edit")} onClick={edit} />
       </Problem>
     </article>
   );
@@ -110,7 +106,12 @@ function Answer({ message, last, queued, versions }: Omit<Props, "live"> & { mes
   return (
     <>
       {parts.map((part, index) => (
-        <PartView key={index} part={part} status={status} growing={isGrowing(part)} />
+        <PartView
+          key={index}
+          part={part}
+          mayDecide={status === "awaiting_approval"}
+          growing={isGrowing(part)}
+        />
       ))}
       {streaming &&
         waiting &&
@@ -128,15 +129,18 @@ function Answer({ message, last, queued, versions }: Omit<Props, "live"> & { mes
   );
 }
 
-function PartView({
-  part,
-  status,
-  growing,
-}: {
+interface PartProps {
   part: Part;
-  status: Message["status"];
+  mayDecide: boolean;
   growing: boolean;
-}) {
+}
+
+/** A chunk draws only the part that it belongs to. */
+function PartView({ part, mayDecide, growing }: PartProps) {
+  return useMemo(() => drawPart({ part, mayDecide, growing }), [part, mayDecide, growing]);
+}
+
+function drawPart({ part, mayDecide, growing }: PartProps) {
   switch (part.type) {
     case "text":
       return <Markdown text={part.text} finished={!growing} />;
@@ -145,6 +149,6 @@ function PartView({
     case "file":
       return <FileList parts={[part]} at={ownFiles} />;
     case "tool_call":
-      return <ToolCall call={part} mayDecide={status === "awaiting_approval"} />;
+      return <ToolCall call={part} mayDecide={mayDecide} />;
   }
 }

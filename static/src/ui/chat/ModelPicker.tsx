@@ -4,22 +4,20 @@ import { useEffect } from "preact/hooks";
 import { models, reloadModels, selectedModel, selectModel } from "../../chat/models";
 import { t } from "../../core/i18n";
 import type { Model } from "../../core/types";
-import { formatContext, formatDollars } from "../format";
+import { formatContext, formatDollars, hasEveryWord } from "../format";
 import { isComposing } from "../keys";
 import { focusComposer } from "../state";
+import { useFlag } from "../widgets/flag";
 import { Icon } from "../widgets/Icon";
 import { Modal } from "../widgets/Modal";
 
 export function ModelPicker() {
-  const open = useSignal(false);
+  const picker = useFlag();
   const model = selectedModel.value;
   const show = () => {
-    open.value = true;
+    picker.on();
     // An admin may have added a provider since the page loaded. The stored list serves meanwhile.
     reloadModels().catch(console.warn);
-  };
-  const close = () => {
-    open.value = false;
   };
   return (
     <>
@@ -28,9 +26,9 @@ export function ModelPicker() {
         <span class="truncate">{model?.name ?? t("No model")}</span>
         <Icon icon={ChevronDown} />
       </button>
-      {open.value && (
-        <Modal label={t("Choose a model")} class="model-picker" onClose={close}>
-          <ModelSearch onDone={close} />
+      {picker.isOn && (
+        <Modal label={t("Choose a model")} class="model-picker" onClose={picker.off}>
+          <ModelSearch onDone={picker.off} />
         </Modal>
       )}
     </>
@@ -38,12 +36,8 @@ export function ModelPicker() {
 }
 
 function search(query: string): Model[] {
-  const words = query.toLowerCase().split(/\s+/);
   return models.value
-    .filter((model) => {
-      const text = `${model.id} ${model.name} ${describe(model)}`.toLowerCase();
-      return words.every((word) => text.includes(word));
-    })
+    .filter((model) => hasEveryWord(`${model.id} ${model.name} ${describe(model)}`, query))
     .sort((a, b) => rank(a) - rank(b));
 }
 

@@ -1,4 +1,4 @@
-import { Clock, Info } from "lucide";
+import { Clock } from "lucide";
 import { stop } from "../../chat/messages";
 import { findModel } from "../../chat/models";
 import { waits } from "../../chat/waits";
@@ -6,6 +6,7 @@ import { t, tn } from "../../core/i18n";
 import { toast } from "../../core/toasts";
 import type { Message } from "../../core/types";
 import { Icon } from "../widgets/Icon";
+import { Notice, SmallButton } from "../widgets/Notice";
 
 const nameOf = (id: string | null) => findModel(id)?.name ?? id ?? "";
 
@@ -19,9 +20,7 @@ export function Countdown({ id }: { id: string }) {
         <strong role="timer">{t("Trying again in {seconds} s.", { seconds: wait.seconds })}</strong>
         <span role="status">{wait.error.message}</span>
       </p>
-      <button type="button" class="button small" onClick={() => stop(id).catch(toast)}>
-        {t("Stop waiting")}
-      </button>
+      <SmallButton label={t("Stop waiting")} onClick={() => stop(id).catch(toast)} />
     </div>
   );
 }
@@ -46,11 +45,5 @@ export function RoutingNotes({ message: { model, routing, parts } }: { message: 
         results_left_out,
       ),
   ].filter(Boolean);
-  if (notes.length === 0 || parts.length === 0) return null;
-  return (
-    <div class="notice">
-      <Icon icon={Info} />
-      <p>{notes.join(" ")}</p>
-    </div>
-  );
+  return parts.length > 0 && <Notice text={notes.join(" ")} />;
 }

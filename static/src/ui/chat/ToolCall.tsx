@@ -5,20 +5,23 @@ import { progress } from "../../chat/tools";
 import { t } from "../../core/i18n";
 import { exposeReordering } from "../../core/text";
 import type { ToolCallPart } from "../../core/types";
+import { renderersOf } from "../../extensions/contributions";
 import { parseResult } from "../../extensions/invocations";
 import { extensionName } from "../../extensions/loader";
 import { InPanel } from "../extensions/Region";
 import { Rendered } from "../extensions/Rendered";
 import { formatDuration } from "../format";
+import { Highlighted } from "../widgets/Highlighted";
 import { Icon, Spinner } from "../widgets/Icon";
 import { Approval, placeOf } from "./Approval";
-import { Arguments, Exact, marked } from "./Exact";
+import { Arguments, Exact } from "./Exact";
 
 export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: boolean }) {
   // A mode could cover its panel, so there the prompt is a dialog.
   const inPanel = useContext(InPanel);
   if (mayDecide && call.status === "pending" && !inPanel) return <Approval call={call} />;
   const { extension, tool, arguments: args, result, is_error } = call;
+  const subject = `tool ${extension}/${tool}`;
   return (
     <>
       <Row call={call} />
@@ -30,9 +33,9 @@ export function ToolCall({ call, mayDecide }: { call: ToolCallPart; mayDecide: b
         </div>
       )}
       <AppView call={call} />
-      {result !== null && !is_error && (
+      {result !== null && !is_error && renderersOf(subject).length > 0 && (
         <Rendered
-          subject={`tool ${extension}/${tool}`}
+          subject={subject}
           what={JSON.stringify({ args, result: parseResult(result) })}
           class="block"
         />
@@ -66,7 +69,9 @@ function Row({ call }: { call: ToolCallPart }) {
           <>
             <dt>{is_error ? t("Error") : t("Result")}</dt>
             <dd>
-              <pre class="result">{marked(exposeReordering(call.result))}</pre>
+              <pre class="result">
+                <Highlighted pieces={exposeReordering(call.result)} />
+              </pre>
             </dd>
           </>
         )}

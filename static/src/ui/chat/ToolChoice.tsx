@@ -6,10 +6,12 @@ import { t } from "../../core/i18n";
 import { openChatId, openMode } from "../../core/router";
 import { extensionName } from "../../extensions/loader";
 import { narrow } from "../state";
-import { useAction, useList } from "../widgets/actions";
+import { useAction } from "../widgets/actions";
+import { useFlag } from "../widgets/flag";
 import { Icon } from "../widgets/Icon";
-import { Dialog } from "../widgets/Modal";
-import { Problem, RetryButton } from "../widgets/Problem";
+import { useList } from "../widgets/loading";
+import { FormDialog } from "../widgets/Modal";
+import { Problem } from "../widgets/Notice";
 import { placeOf } from "./Approval";
 
 interface Tool {
@@ -24,20 +26,17 @@ interface Tool {
 const keyOf = ({ extension, name }: Tool) => `${extension}/${name}`;
 
 export function ToolChoice() {
-  const choosing = useSignal(false);
-  const choose = (on: boolean) => () => {
-    choosing.value = on;
-  };
+  const choosing = useFlag();
   const chat = openChatId.value;
   const off = toolsOffIn(chat);
   return (
     <>
-      <button type="button" class="button quiet" disabled={!off} onClick={choose(true)}>
+      <button type="button" class="button quiet" disabled={!off} onClick={choosing.on}>
         <Icon icon={Plug} />
         <span class={narrow.value ? "visually-hidden" : ""}>{t("Tools")}</span>
         {!!off?.length && <span class="dot" role="img" aria-label={t("some are off")} />}
       </button>
-      {choosing.value && <Chooser chat={chat} saved={off ?? []} onClose={choose(false)} />}
+      {choosing.isOn && <Chooser chat={chat} saved={off ?? []} onClose={choosing.off} />}
     </>
   );
 }
@@ -55,40 +54,28 @@ function Chooser({
     `/tools?mode=${encodeURIComponent(openMode.value ?? "")}`,
   );
   const off = useSignal(saved);
-  const save = useAction(() => chooseTools(chat, off.value).then(onClose));
+  const save = () => chooseTools(chat, off.value);
   const extensions = [...new Set(items?.map(({ extension }) => extension))];
   return (
-    <Dialog
+    <FormDialog
       label={t("Tools for this chat")}
-      class="roomy"
+      class="roomy tool-choice"
       keepOpen={off.value !== saved}
+      save={save}
       onClose={onClose}
     >
-      <form class="dialog-body stack tool-choice" onSubmit={save.run}>
-        <Problem text={error}>
-          <RetryButton onClick={reload} />
-        </Problem>
-        {items?.length === 0 && <p class="hint">{t("None of your extensions has a tool.")}</p>}
-        {extensions.map((id) => (
-          <Group
-            key={id}
-            id={id}
-            tools={items?.filter(({ extension }) => extension === id) ?? []}
-            off={off}
-            reload={reload}
-          />
-        ))}
-        <Problem text={save.error} />
-        <div class="buttons">
-          <button type="button" class="button" onClick={onClose}>
-            {t("Cancel")}
-          </button>
-          <button type="submit" class="button primary">
-            {t("Save")}
-          </button>
-        </div>
-      </form>
-    </Dialog>
+      <Problem text={error} retry={reload} />
+      {items?.length === 0 && <p class="hint">{t("None of your extensions has a tool.")}</p>}
+      {extensions.map((id) => (
+        <Group
+          key={id}
+          id={id}
+          tools={items?.filter(({ extension }) => extension === id) ?? []}
+          off={off}
+          reload={reload}
+        />
+      ))}
+    </FormDialog>
   );
 }
 

@@ -8,7 +8,7 @@ import { type Thread, thread } from "../../chat/thread";
 import { t } from "../../core/i18n";
 import { IconButton, Spinner } from "../widgets/Icon";
 import { LoadMore } from "../widgets/LoadMore";
-import { Problem, RetryButton } from "../widgets/Problem";
+import { Problem } from "../widgets/Notice";
 import { Comparison } from "./Comparison";
 import { useFollow } from "./follow";
 import { MessageView, UnsentView } from "./MessageView";
@@ -126,9 +126,5 @@ function LoadState({ open }: { open: Thread }) {
     state === "ready"
       ? t("This chat could not be brought up to date. {error}", { error })
       : t("This chat could not be loaded. {error}", { error });
-  return (
-    <Problem text={text}>
-      <RetryButton onClick={() => open.refresh()} />
-    </Problem>
-  );
+  return <Problem text={text} retry={() => open.refresh()} />;
 }

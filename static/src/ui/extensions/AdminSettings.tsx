@@ -4,7 +4,7 @@ import { boot } from "../../core/boot";
 import { t } from "../../core/i18n";
 import { type Installed, useInstalled } from "../settings/extensions/installed";
 import { SettingsForm } from "../settings/extensions/SettingsForm";
-import { Problem } from "../widgets/Problem";
+import { Problem } from "../widgets/Notice";
 
 type Values = Pick<Installed, "settings" | "secrets">;
 

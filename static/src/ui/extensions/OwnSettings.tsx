@@ -1,6 +1,6 @@
 import { useInstalled } from "../settings/extensions/installed";
 import { SettingsForm } from "../settings/extensions/SettingsForm";
-import { Problem } from "../widgets/Problem";
+import { Problem } from "../widgets/Notice";
 
 interface Props {
   id: string;

@@ -11,13 +11,14 @@ import { openChat } from "../sidebar/ChatLink";
 import { ageOf } from "../sidebar/times";
 import { drawerOpen, isPaletteOpen, narrow } from "../state";
 import { type Action, Keys, perform } from "../widgets/ActionMenu";
+import { Highlighted } from "../widgets/Highlighted";
 import { Icon, IconButton } from "../widgets/Icon";
 import { LoadMore } from "../widgets/LoadMore";
 import { Modal } from "../widgets/Modal";
-import { Problem } from "../widgets/Problem";
+import { Problem } from "../widgets/Notice";
 import { commands } from "./commands";
 import { type Hit, piecesOf, useHits } from "./hits";
-import { Highlighted, Preview } from "./Preview";
+import { Preview } from "./Preview";
 
 const RECENT_CHATS = 6;
 const MOST_COMMANDS_BEFORE_HITS = 4;

@@ -3,6 +3,7 @@ import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { fetchPage } from "../../core/api";
 import { t } from "../../core/i18n";
 import type { Message } from "../../core/types";
+import { Highlighted } from "../widgets/Highlighted";
 
 const MESSAGES = 2;
 const CHARACTERS = 1200;
@@ -52,13 +53,6 @@ export function Preview({ chat, title, tags = [], message, words = [] }: Props) 
         </p>
       ))}
     </div>
-  );
-}
-
-/** Every second piece is a hit. */
-export function Highlighted({ pieces }: { pieces: string[] }) {
-  return (
-    <>{pieces.map((piece, index) => (index % 2 ? <mark key={index}>{piece}</mark> : piece))}</>
   );
 }
 

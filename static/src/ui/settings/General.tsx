@@ -16,8 +16,8 @@ const THEMES: [Theme, string][] = [
 
 function leave(): void {
   disconnect();
-  // What was typed must not wait here for the next person at this computer.
-  for (const key of [...keysUnder("draft:"), ...keysUnder("outbox:")]) forget(key);
+  // What was typed or attached must not wait here for the next person at this computer.
+  for (const key of [...keysUnder("draft"), ...keysUnder("outbox:")]) forget(key);
 }
 
 export function General() {

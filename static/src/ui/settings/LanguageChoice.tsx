@@ -1,7 +1,7 @@
 import { boot } from "../../core/boot";
 import { t } from "../../core/i18n";
 import { useAction } from "../widgets/actions";
-import { Problem } from "../widgets/Problem";
+import { Problem } from "../widgets/Notice";
 
 async function choose(click?: Event): Promise<void> {
   const language = (click?.currentTarget as HTMLButtonElement | undefined)?.value ?? "";

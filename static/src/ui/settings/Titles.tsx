@@ -1,11 +1,11 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { findModel, models } from "../../chat/models";
 import { api } from "../../core/api";
 import { t } from "../../core/i18n";
 import { bind, useAction } from "../widgets/actions";
 import { Field } from "../widgets/Field";
-import { Problem } from "../widgets/Problem";
+import { ModelOptions } from "../widgets/ModelOptions";
+import { Problem } from "../widgets/Notice";
 
 interface Policy {
   model: string;
@@ -35,12 +35,7 @@ export function Titles() {
         {(control) => (
           <select {...control} {...bind(model)}>
             <option value="">{t("None: use the first words")}</option>
-            {saved.value && !findModel(saved.value) && <option>{saved.value}</option>}
-            {models.value
-              .filter(({ persona }) => !persona)
-              .map(({ id }) => (
-                <option key={id}>{id}</option>
-              ))}
+            <ModelOptions saved={saved.value} />
           </select>
         )}
       </Field>

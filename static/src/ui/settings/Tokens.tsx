@@ -1,15 +1,14 @@
 import { useSignal } from "@preact/signals";
-import { Trash2 } from "lucide";
 import { api } from "../../core/api";
 import { boot } from "../../core/boot";
 import { t, tx } from "../../core/i18n";
 import { formatDay } from "../format";
-import { bind, useAction, useList } from "../widgets/actions";
+import { bind, useAction } from "../widgets/actions";
 import { CopyButton } from "../widgets/CopyButton";
 import { Field } from "../widgets/Field";
-import { IconButton } from "../widgets/Icon";
-import { Confirm } from "../widgets/Modal";
-import { Problem, RetryButton } from "../widgets/Problem";
+import { useList } from "../widgets/loading";
+import { RemoveButton } from "../widgets/Modal";
+import { Problem } from "../widgets/Notice";
 
 interface Token {
   id: string;
@@ -76,9 +75,7 @@ export function Tokens() {
       </label>
       <Problem text={create.error} />
       {fresh.value && <FreshToken token={fresh.value.token} />}
-      <Problem text={error}>
-        <RetryButton onClick={reload} />
-      </Problem>
+      <Problem text={error} retry={reload} />
       <ul class="rows" aria-label={t("Tokens")}>
         {items?.map((token) => (
           <TokenRow key={token.id} token={token} revoke={() => revoke(token)} />
@@ -101,10 +98,6 @@ function FreshToken({ token }: { token: string }) {
 }
 
 function TokenRow({ token, revoke }: { token: Token; revoke(): Promise<void> }) {
-  const revoking = useSignal(false);
-  const ask = (on: boolean) => () => {
-    revoking.value = on;
-  };
   return (
     <li class="row">
       <span class="two-lines">
@@ -114,21 +107,14 @@ function TokenRow({ token, revoke }: { token: Token; revoke(): Promise<void> }) 
           {token.is_mcp_only && ` · ${t("only for MCP")}`}
         </span>
       </span>
-      <IconButton
-        icon={Trash2}
+      <RemoveButton
         label={t("Revoke {name}", { name: token.name })}
-        onClick={ask(true)}
-      />
-      {revoking.value && (
-        <Confirm
-          label={t("Revoke this token?")}
-          verb={t("Revoke")}
-          action={revoke}
-          onClose={ask(false)}
-        >
-          {t("Programs that use “{name}” will stop working at once.", { name: token.name })}
-        </Confirm>
-      )}
+        question={t("Revoke this token?")}
+        verb={t("Revoke")}
+        action={revoke}
+      >
+        {t("Programs that use “{name}” will stop working at once.", { name: token.name })}
+      </RemoveButton>
     </li>
   );
 }

@@ -1,42 +1,14 @@
 import { useSignal } from "@preact/signals";
-import type { ComponentChildren } from "preact";
 import { conversations, updateConversation } from "../../chat/conversations";
 import { folders, saveFolder, setExpanded } from "../../chat/shelves";
 import { t } from "../../core/i18n";
 import type { Conversation } from "../../core/types";
-import { bind, useAction } from "../widgets/actions";
+import { bind } from "../widgets/actions";
 import { Field } from "../widgets/Field";
-import { Dialog } from "../widgets/Modal";
-import { Problem } from "../widgets/Problem";
+import { FormDialog } from "../widgets/Modal";
 
 const MOST_SUGGESTED_TAGS = 12;
 const NEW_FOLDER = "new";
-
-interface FormProps {
-  label: string;
-  class?: string;
-  keepOpen?: boolean;
-  save(): Promise<unknown>;
-  onClose(): void;
-  children: ComponentChildren;
-}
-
-export function FormDialog({ save, children, ...dialog }: FormProps) {
-  const saving = useAction(() => save().then(dialog.onClose));
-  return (
-    <Dialog {...dialog}>
-      <form class="dialog-body stack" onSubmit={saving.run}>
-        {children}
-        <Problem text={saving.error} />
-        <div class="buttons">
-          <button type="submit" class="button primary">
-            {t("Save")}
-          </button>
-        </div>
-      </form>
-    </Dialog>
-  );
-}
 
 interface Props {
   chat: Conversation;

@@ -1,7 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { Settings2, SquarePen, Trash2 } from "lucide";
 import { createConversation } from "../../chat/conversations";
-import { findModel, models } from "../../chat/models";
 import { deleteFolder, saveFolder, setExpanded, shelves } from "../../chat/shelves";
 import { t } from "../../core/i18n";
 import type { Folder } from "../../core/types";
@@ -9,8 +8,8 @@ import { showDialog } from "../dialogs";
 import type { Action } from "../widgets/ActionMenu";
 import { bind } from "../widgets/actions";
 import { Field } from "../widgets/Field";
-import { Confirm } from "../widgets/Modal";
-import { FormDialog } from "./ChatDialogs";
+import { Confirm, FormDialog } from "../widgets/Modal";
+import { ModelOptions } from "../widgets/ModelOptions";
 import { openChat } from "./ChatLink";
 
 export const folderMenu = (folder: Folder): Action[] => [
@@ -74,10 +73,7 @@ function FolderForm({ folder, onClose }: { folder?: Folder; onClose(): void }) {
         {(control) => (
           <select {...control} {...bind(model)}>
             <option value="">{t("The one that you used last")}</option>
-            {model.value && !findModel(model.value) && <option>{model.value}</option>}
-            {models.value.map(({ id }) => (
-              <option key={id}>{id}</option>
-            ))}
+            <ModelOptions saved={folder?.model} withPersonas />
           </select>
         )}
       </Field>

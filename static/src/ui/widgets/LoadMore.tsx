@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import { t } from "../../core/i18n";
 import { useAction } from "./actions";
-import { Problem, RetryButton } from "./Problem";
+import { Problem } from "./Notice";
 
 interface Props {
   label: string;
@@ -26,9 +26,7 @@ export function LoadMore({ label, cursor, load }: Props) {
   return (
     <div ref={box} class="load-more">
       {error ? (
-        <Problem text={error}>
-          <RetryButton onClick={run} />
-        </Problem>
+        <Problem text={error} retry={run} />
       ) : (
         <button type="button" class="button quiet small" onClick={run}>
           {busy ? t("Loading…") : label}

@@ -1,10 +1,11 @@
-import { X } from "lucide";
+import { Trash2, X } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../../core/i18n";
 import { useAction } from "./actions";
+import { useFlag } from "./flag";
 import { IconButton } from "./Icon";
-import { Problem } from "./Problem";
+import { Problem } from "./Notice";
 
 interface ModalProps {
   label: string;
@@ -61,6 +62,31 @@ export function Dialog({ children, ...modal }: ModalProps) {
   );
 }
 
+interface FormProps extends ModalProps {
+  save(form: HTMLFormElement): Promise<unknown>;
+}
+
+/** It closes once it has been saved. */
+export function FormDialog({ save, children, ...dialog }: FormProps) {
+  const saving = useAction((event) => save(event?.target as HTMLFormElement).then(dialog.onClose));
+  return (
+    <Dialog {...dialog}>
+      <form class="dialog-body stack" onSubmit={saving.run}>
+        {children}
+        <Problem text={saving.error} />
+        <div class="buttons">
+          <button type="button" class="button" onClick={dialog.onClose}>
+            {t("Cancel")}
+          </button>
+          <button type="submit" class="button primary">
+            {t("Save")}
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
 interface ConfirmProps extends ModalProps {
   verb: string;
   action(): Promise<unknown>;
@@ -84,5 +110,19 @@ export function Confirm({ verb, action, children, ...dialog }: ConfirmProps) {
         </div>
       </div>
     </Dialog>
+  );
+}
+
+interface RemoveProps extends Omit<ConfirmProps, "onClose"> {
+  question: string;
+}
+
+export function RemoveButton({ label, question, ...confirm }: RemoveProps) {
+  const asking = useFlag();
+  return (
+    <>
+      <IconButton icon={Trash2} label={label} onClick={asking.on} />
+      {asking.isOn && <Confirm {...confirm} label={question} onClose={asking.off} />}
+    </>
   );
 }

@@ -1,6 +1,4 @@
 import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
-import { fetchAll } from "../../core/api";
 import { messageOf } from "../../core/errors";
 
 /** A request that a person starts. It runs once at a time, and a failure is kept for showing. */
@@ -23,15 +21,11 @@ export function useAction(action: (event?: Event) => Promise<unknown>) {
   return { run, busy: busy.value, error: error.value };
 }
 
-/** A list from the API; `items` is null until it has loaded. */
-export function useList<T>(path: string) {
-  const items = useSignal<T[] | null>(null);
-  const { run, error } = useAction(async () => {
-    items.value = await fetchAll<T>(path);
-  });
-  useEffect(() => void run(), [path]);
-  return { items: items.value, error, reload: () => run() };
-}
+/** A handler that takes a double click for one. */
+export const once =
+  (action: () => unknown) =>
+  ({ detail: clicks }: MouseEvent) =>
+    clicks < 2 && action();
 
 /** Props that tie a text field to a signal. */
 export function bind(text: { value: string }) {

@@ -8,7 +8,7 @@ import { forget, keysUnder } from "../../../core/storage";
 import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
 import { Dialog } from "../../widgets/Modal";
-import { Problem } from "../../widgets/Problem";
+import { Problem } from "../../widgets/Notice";
 
 type Proof = "password" | "username";
 

@@ -3,7 +3,7 @@ import { hasEnded, type Import, type Report, removeImport, sending } from "../..
 import { t, tn } from "../../../core/i18n";
 import { useAction } from "../../widgets/actions";
 import { IconButton } from "../../widgets/Icon";
-import { Problem } from "../../widgets/Problem";
+import { Problem } from "../../widgets/Notice";
 
 export function ImportRow({ job }: { job: Import }) {
   const { name, report } = job;

@@ -1,4 +1,3 @@
-import { useSignal } from "@preact/signals";
 import { Download, Upload } from "lucide";
 import { useEffect } from "preact/hooks";
 import {
@@ -12,18 +11,16 @@ import { boot } from "../../../core/boot";
 import { t } from "../../../core/i18n";
 import { useAction } from "../../widgets/actions";
 import { FilePicker } from "../../widgets/FilePicker";
+import { useFlag } from "../../widgets/flag";
 import { Icon } from "../../widgets/Icon";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { Problem } from "../../widgets/Notice";
 import { DeleteAccount } from "./DeleteAccount";
 import { ImportRow } from "./ImportRow";
 
 const POLL_MS = 700;
 
 export function YourData() {
-  const isLeaving = useSignal(false);
-  const ask = (on: boolean) => () => {
-    isLeaving.value = on;
-  };
+  const leaving = useFlag();
   return (
     <>
       <Importing />
@@ -42,11 +39,11 @@ export function YourData() {
       <h3>{t("Delete your account")}</h3>
       <p class="hint">{t("This deletes all your data from the server, for good.")}</p>
       <div class="buttons leading">
-        <button type="button" class="button" onClick={ask(true)}>
+        <button type="button" class="button" onClick={leaving.on}>
           {t("Delete account…")}
         </button>
       </div>
-      {isLeaving.value && <DeleteAccount onClose={ask(false)} />}
+      {leaving.isOn && <DeleteAccount onClose={leaving.off} />}
     </>
   );
 }
@@ -77,9 +74,7 @@ function Importing() {
       {uploadProblems.value.map((text) => (
         <Problem key={text} text={text} />
       ))}
-      <Problem text={refresh.error}>
-        <RetryButton onClick={refresh.run} />
-      </Problem>
+      <Problem text={refresh.error} retry={refresh.run} />
       <ul class="rows imports" aria-label={t("Imports")}>
         {imports.value.map((job) => (
           <ImportRow key={job.id} job={job} />

@@ -1,13 +1,12 @@
-import { useSignal } from "@preact/signals";
-import { ChevronRight, Clock, Trash2 } from "lucide";
+import { ChevronRight, Clock } from "lucide";
 import type { ComponentChildren } from "preact";
 import { api } from "../../../core/api";
 import { t } from "../../../core/i18n";
 import { faults, restart } from "../../../extensions/loader";
 import { useAction } from "../../widgets/actions";
-import { Icon, IconButton } from "../../widgets/Icon";
-import { Confirm } from "../../widgets/Modal";
-import { Problem } from "../../widgets/Problem";
+import { Icon } from "../../widgets/Icon";
+import { RemoveButton } from "../../widgets/Modal";
+import { Notice, Problem, SmallButton } from "../../widgets/Notice";
 import { byline, Claims } from "./Claims";
 import type { Installed } from "./installed";
 import { SettingsForm, userSettings } from "./SettingsForm";
@@ -48,16 +47,9 @@ export function ExtensionRow({ extension, reload }: Props) {
       <Problem text={toggle.error} />
       <Problem text={problem} />
       <Problem text={is_enabled && fault ? t("Stopped in this tab. {fault}", { fault }) : null}>
-        <button type="button" class="button small" onClick={() => restart(id)}>
-          {t("Restart")}
-        </button>
+        <SmallButton label={t("Restart")} onClick={() => restart(id)} />
       </Problem>
-      {notice && (
-        <div class="notice">
-          <Icon icon={Clock} />
-          <p>{notice}</p>
-        </div>
-      )}
+      <Notice icon={Clock} text={notice} />
       <Section title={t("What it can do")}>
         <Claims of={extension} />
       </Section>
@@ -83,30 +75,17 @@ function Section({ title, children }: { title: string; children: ComponentChildr
 }
 
 function Remove({ extension: { id, manifest }, reload }: Props) {
-  const asking = useSignal(false);
-  const ask = (on: boolean) => () => {
-    asking.value = on;
-  };
   const remove = () => api("DELETE", `/extensions/${id}`).then(reload);
   return (
-    <>
-      <IconButton
-        icon={Trash2}
-        label={t("Remove {name}", { name: manifest.name })}
-        onClick={ask(true)}
-      />
-      {asking.value && (
-        <Confirm
-          label={t("Remove this extension?")}
-          verb={t("Remove")}
-          action={remove}
-          onClose={ask(false)}
-        >
-          {t("“{name}” goes, with its settings and the data that it has stored.", {
-            name: manifest.name,
-          })}
-        </Confirm>
-      )}
-    </>
+    <RemoveButton
+      label={t("Remove {name}", { name: manifest.name })}
+      question={t("Remove this extension?")}
+      verb={t("Remove")}
+      action={remove}
+    >
+      {t("“{name}” goes, with its settings and the data that it has stored.", {
+        name: manifest.name,
+      })}
+    </RemoveButton>
   );
 }

@@ -1,9 +1,10 @@
-import { useSignal } from "@preact/signals";
-import { Info, Plus } from "lucide";
+import { Plus } from "lucide";
 import { boot } from "../../../core/boot";
 import { t } from "../../../core/i18n";
+import { isSafeMode } from "../../../core/router";
+import { useFlag } from "../../widgets/flag";
 import { Icon } from "../../widgets/Icon";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { Notice, Problem } from "../../widgets/Notice";
 import { ExtensionRow } from "./ExtensionRow";
 import { Install } from "./Install";
 import { useInstalled } from "./installed";
@@ -14,41 +15,29 @@ const POLICIES = {
   off: t("On this server, only an admin can install extensions."),
 };
 
-const inSafeMode = new URLSearchParams(location.search).get("safe") === "1";
-
 export function Extensions() {
   const { items, error, reload } = useInstalled();
-  const installing = useSignal(false);
-  const show = (on: boolean) => () => {
-    installing.value = on;
-  };
+  const installing = useFlag();
   const byName = items?.toSorted((a, b) => a.manifest.name.localeCompare(b.manifest.name));
   return (
     <>
-      {inSafeMode && (
-        <div class="notice">
-          <Icon icon={Info} />
-          <p>{t("This tab is in safe mode, so no extension runs in it.")}</p>
-        </div>
-      )}
+      {isSafeMode && <Notice text={t("This tab is in safe mode, so no extension runs in it.")} />}
       <div class="row extensions-intro">
         <p class="hint">{POLICIES[boot.user_installs]}</p>
         {boot.user_installs !== "off" && (
-          <button type="button" class="button" onClick={show(true)}>
+          <button type="button" class="button" onClick={installing.on}>
             <Icon icon={Plus} />
             {t("Install…")}
           </button>
         )}
       </div>
-      <Problem text={error}>
-        <RetryButton onClick={reload} />
-      </Problem>
+      <Problem text={error} retry={reload} />
       <ul class="rows extensions" aria-label={t("Extensions")}>
         {byName?.map((extension) => (
           <ExtensionRow key={extension.key} extension={extension} reload={reload} />
         ))}
       </ul>
-      {installing.value && <Install onInstalled={reload} onClose={show(false)} />}
+      {installing.isOn && <Install onInstalled={reload} onClose={installing.off} />}
     </>
   );
 }

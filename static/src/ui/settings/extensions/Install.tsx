@@ -6,7 +6,7 @@ import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
 import { FilePicker } from "../../widgets/FilePicker";
 import { Dialog } from "../../widgets/Modal";
-import { Problem } from "../../widgets/Problem";
+import { Problem } from "../../widgets/Notice";
 import { byline, Claims } from "./Claims";
 import type { Described } from "./installed";
 
@@ -102,7 +102,7 @@ function Consent(props: Props & { source: Package; preview: Preview }) {
           <strong>{manifest.name}</strong>
           <span class="hint">
             {byline(preview)}
-            {replaces && ` · replaces ${replaces}`}
+            {replaces && ` · ${t("replaces {version}", { version: replaces })}`}
           </span>
         </div>
         {manifest.description && <p>{manifest.description}</p>}

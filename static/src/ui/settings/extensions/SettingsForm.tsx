@@ -3,7 +3,7 @@ import { api } from "../../../core/api";
 import { t } from "../../../core/i18n";
 import { isComposing } from "../../keys";
 import { useAction } from "../../widgets/actions";
-import { Problem } from "../../widgets/Problem";
+import { Problem } from "../../widgets/Notice";
 import type { Installed, Setting, Value } from "./installed";
 import { SettingField } from "./SettingField";
 

@@ -1,13 +1,15 @@
 import { useSignal } from "@preact/signals";
-import { findModel, models, selectedModel } from "../../../chat/models";
+import { findModel, selectedModel } from "../../../chat/models";
 import { api } from "../../../core/api";
 import { t } from "../../../core/i18n";
 import type { ChatParameters } from "../../../core/types";
 import { ParameterFields, parametersIn } from "../../chat/ParameterFields";
-import { bind, useAction, useList } from "../../widgets/actions";
+import { bind } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
-import { Dialog } from "../../widgets/Modal";
-import { Problem } from "../../widgets/Problem";
+import { useList } from "../../widgets/loading";
+import { FormDialog } from "../../widgets/Modal";
+import { ModelOptions } from "../../widgets/ModelOptions";
+import { Problem } from "../../widgets/Notice";
 
 export interface Persona {
   id: string;
@@ -35,65 +37,48 @@ export function PersonaForm({ saved, onSaved, onClose }: Props) {
   const model = useSignal(saved?.model ?? selected?.persona?.model ?? selected?.id ?? "");
   const tools = useSignal(saved?.tools ?? null);
   const groups = useSignal(saved?.groups ?? []);
-  const save = useAction(async (event) => {
+  const save = async (form: HTMLFormElement) => {
     await api(saved ? "PATCH" : "POST", saved ? `/personas/${saved.id}` : "/personas", {
       name: name.value,
       description: description.value,
       system_prompt: prompt.value,
       model: model.value,
-      parameters: parametersIn(event?.target as HTMLFormElement),
+      parameters: parametersIn(form),
       tools: tools.value,
       groups: groups.value,
     });
     await onSaved();
-    onClose();
-  });
+  };
   return (
-    <Dialog
+    <FormDialog
       label={saved ? t("Edit persona") : t("New persona")}
       class="roomy"
       keepOpen
+      save={save}
       onClose={onClose}
     >
-      <form class="dialog-body stack" onSubmit={save.run}>
-        <div class="field-row">
-          <Field label={t("Name")}>
-            {(control) => <input required autofocus maxLength={100} {...control} {...bind(name)} />}
-          </Field>
-          <Field label={t("Model")}>
-            {(control) => (
-              <select required {...control} {...bind(model)}>
-                {models.value
-                  .filter(({ persona }) => !persona)
-                  .map(({ id }) => (
-                    <option key={id} value={id}>
-                      {id}
-                    </option>
-                  ))}
-              </select>
-            )}
-          </Field>
-        </div>
-        <Field label={t("Description (optional)")}>
-          {(control) => <input maxLength={300} {...control} {...bind(description)} />}
+      <div class="field-row">
+        <Field label={t("Name")}>
+          {(control) => <input required autofocus maxLength={100} {...control} {...bind(name)} />}
         </Field>
-        <Field label={t("Instructions")} hint={t("They come before a chat's own system prompt.")}>
-          {(control) => <textarea rows={5} dir="auto" {...control} {...bind(prompt)} />}
+        <Field label={t("Model")}>
+          {(control) => (
+            <select required {...control} {...bind(model)}>
+              <ModelOptions saved={saved?.model} />
+            </select>
+          )}
         </Field>
-        <ParameterFields saved={saved?.parameters ?? {}} model={findModel(model.value)} />
-        <Tools chosen={tools} />
-        <Sharing chosen={groups} />
-        <Problem text={save.error} />
-        <div class="buttons">
-          <button type="button" class="button" onClick={onClose}>
-            {t("Cancel")}
-          </button>
-          <button type="submit" class="button primary">
-            {t("Save")}
-          </button>
-        </div>
-      </form>
-    </Dialog>
+      </div>
+      <Field label={t("Description (optional)")}>
+        {(control) => <input maxLength={300} {...control} {...bind(description)} />}
+      </Field>
+      <Field label={t("Instructions")} hint={t("They come before a chat's own system prompt.")}>
+        {(control) => <textarea rows={5} dir="auto" {...control} {...bind(prompt)} />}
+      </Field>
+      <ParameterFields saved={saved?.parameters ?? {}} model={findModel(model.value)} />
+      <Tools chosen={tools} />
+      <Sharing chosen={groups} />
+    </FormDialog>
   );
 }
 

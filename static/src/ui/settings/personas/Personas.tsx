@@ -1,13 +1,13 @@
 import { useSignal } from "@preact/signals";
-import { Pencil, Trash2 } from "lucide";
+import { Pencil } from "lucide";
 import { findModel, reloadModels } from "../../../chat/models";
 import { api } from "../../../core/api";
 import { t } from "../../../core/i18n";
-import { useList } from "../../widgets/actions";
 import { CopyButton } from "../../widgets/CopyButton";
 import { IconButton } from "../../widgets/Icon";
-import { Confirm } from "../../widgets/Modal";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { useList } from "../../widgets/loading";
+import { RemoveButton } from "../../widgets/Modal";
+import { Problem } from "../../widgets/Notice";
 import { type Persona, PersonaForm } from "./PersonaForm";
 
 export function Personas() {
@@ -27,9 +27,7 @@ export function Personas() {
       <button type="button" class="button primary" onClick={edit("new")}>
         {t("New persona")}
       </button>
-      <Problem text={error}>
-        <RetryButton onClick={reload} />
-      </Problem>
+      <Problem text={error} retry={reload} />
       <ul class="rows" aria-label={t("Personas")}>
         {items?.map((persona) => (
           <PersonaRow
@@ -53,10 +51,6 @@ export function Personas() {
 
 function PersonaRow(props: { persona: Persona; onEdit(): void; onChange(): Promise<unknown> }) {
   const { id, model_id, name, model, groups } = props.persona;
-  const deleting = useSignal(false);
-  const ask = (on: boolean) => () => {
-    deleting.value = on;
-  };
   const facts = [
     findModel(model)?.name ?? t("{model} is no longer available", { model }),
     groups.length > 0 ? t("Shared") : t("Private"),
@@ -69,17 +63,14 @@ function PersonaRow(props: { persona: Persona; onEdit(): void; onChange(): Promi
       </span>
       <CopyButton label={t("Copy the id of {name}", { name })} text={() => model_id} />
       <IconButton icon={Pencil} label={t("Edit {name}", { name })} onClick={props.onEdit} />
-      <IconButton icon={Trash2} label={t("Delete {name}", { name })} onClick={ask(true)} />
-      {deleting.value && (
-        <Confirm
-          label={t("Delete this persona?")}
-          verb={t("Delete")}
-          action={() => api("DELETE", `/personas/${id}`).then(props.onChange)}
-          onClose={ask(false)}
-        >
-          {t("Chats with “{name}” stay, and can go on with another model.", { name })}
-        </Confirm>
-      )}
+      <RemoveButton
+        label={t("Delete {name}", { name })}
+        question={t("Delete this persona?")}
+        verb={t("Delete")}
+        action={() => api("DELETE", `/personas/${id}`).then(props.onChange)}
+      >
+        {t("Chats with “{name}” stay, and can go on with another model.", { name })}
+      </RemoveButton>
     </li>
   );
 }

@@ -1,7 +1,8 @@
 import { language, t } from "../../../core/i18n";
-import { useList } from "../../widgets/actions";
+import { formatMoment } from "../../format";
 import { Spinner } from "../../widgets/Icon";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { useList } from "../../widgets/loading";
+import { Problem } from "../../widgets/Notice";
 import type { Provider } from "./types";
 
 type Figure = number | null;
@@ -38,9 +39,7 @@ export function AccountUsage({ provider }: { provider: Provider }) {
   const { items, error, reload } = useList<Account>(`/provider-accounts/${provider.id}`);
   return (
     <>
-      <Problem text={error}>
-        <RetryButton onClick={reload} />
-      </Problem>
+      <Problem text={error} retry={reload} />
       {!items && !error && <Spinner label={t("Loading")} />}
       <ul class="rows" aria-label={t("Account usage")}>
         {items?.map(({ key_id, label, usage, error }) => (
@@ -81,5 +80,5 @@ function describe({ name, used, cap, resets_at }: Limit): string {
       ? t("This week: {used} of {cap}.", figures)
       : t("These five hours: {used} of {cap}.", figures);
   if (!resets_at) return share;
-  return `${share} ${t("Starts afresh at {time}.", { time: new Date(resets_at).toLocaleString(language) })}`;
+  return `${share} ${t("Starts afresh at {time}.", { time: formatMoment(resets_at) })}`;
 }

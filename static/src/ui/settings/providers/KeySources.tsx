@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { eventsFrom } from "../../../core/api";
 import { t } from "../../../core/i18n";
 import { useAction } from "../../widgets/actions";
-import { Problem } from "../../widgets/Problem";
+import { Problem } from "../../widgets/Notice";
 import type { Preset } from "./types";
 
 interface Props {
@@ -71,7 +71,8 @@ export function KeySources({ preset, target, importKey, onDone }: Props) {
           ? t(
               "Waiting two minutes for the key. This works only in a browser on the server's machine.",
             )
-          : t("Importing looks in: {places}.", { places: preset.local_key_source ?? "" })}
+          : preset.local_key_source &&
+            t("Importing looks in: {places}.", { places: preset.local_key_source })}
       </p>
       <Problem text={signIn.error ?? take.error} />
     </div>

@@ -1,12 +1,14 @@
 import { useSignal } from "@preact/signals";
-import { ArrowUp, Pencil, Pin, PinOff, Trash2 } from "lucide";
+import { ArrowUp, Pencil, Pin, PinOff } from "lucide";
 import { api } from "../../../core/api";
-import { language, t } from "../../../core/i18n";
+import { t } from "../../../core/i18n";
+import { formatMoment } from "../../format";
 import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
+import { useFlag } from "../../widgets/flag";
 import { IconButton } from "../../widgets/Icon";
-import { Confirm } from "../../widgets/Modal";
-import { Problem } from "../../widgets/Problem";
+import { RemoveButton } from "../../widgets/Modal";
+import { Problem } from "../../widgets/Notice";
 import { ModelNames, PLAIN_TEXT } from "./ModelNames";
 import type { Key, ProviderProps } from "./types";
 
@@ -31,7 +33,7 @@ function standing({ state }: Key): string {
   if (state.setback === "refused") return t("Disabled: the provider refused it");
   if (state.setback === "out_of_credit") return t("Out of credit");
   if (!state.is_certain) return t("Rate-limited just now");
-  return t("Cooling until {time}", { time: new Date(state.until).toLocaleString(language) });
+  return t("Cooling until {time}", { time: formatMoment(state.until) });
 }
 
 function KeyRow({
@@ -40,10 +42,7 @@ function KeyRow({
   account,
   place,
 }: ProviderProps & { account: Key; place: number }) {
-  const doing = useSignal<"editing" | "removing" | null>(null);
-  const start = (what: typeof doing.value) => () => {
-    doing.value = what;
-  };
+  const editing = useFlag();
   const path = `/admin/providers/${provider.id}/keys/${account.id}`;
   const change = (fields: Partial<Key>) => api("PATCH", path, fields).then(onChange);
   const pin = useAction(() => change({ is_pinned: !account.is_pinned }));
@@ -77,30 +76,23 @@ function KeyRow({
           label={account.is_pinned ? t("Unpin {name}", { name }) : t("Pin {name}", { name })}
           onClick={pin.run}
         />
-        <IconButton icon={Pencil} label={t("Edit {name}", { name })} onClick={start("editing")} />
-        <IconButton
-          icon={Trash2}
+        <IconButton icon={Pencil} label={t("Edit {name}", { name })} onClick={editing.on} />
+        <RemoveButton
           label={t("Remove {name}", { name })}
-          onClick={start("removing")}
-        />
+          question={t("Remove this key?")}
+          verb={t("Remove")}
+          action={() => api("DELETE", path).then(onChange)}
+        >
+          {t("“{name}” cannot be shown again, so keep a copy elsewhere if you need it.", { name })}
+        </RemoveButton>
       </div>
       <Problem text={pin.error ?? raise.error ?? revive.error} />
-      {doing.value === "editing" && (
+      {editing.isOn && (
         <KeyForm
           account={account}
           known={provider.listed}
-          save={(fields) => change(fields).then(start(null))}
+          save={(fields) => change(fields).then(editing.off)}
         />
-      )}
-      {doing.value === "removing" && (
-        <Confirm
-          label={t("Remove this key?")}
-          verb={t("Remove")}
-          action={() => api("DELETE", path).then(onChange)}
-          onClose={start(null)}
-        >
-          {t("“{name}” cannot be shown again, so keep a copy elsewhere if you need it.", { name })}
-        </Confirm>
       )}
     </li>
   );

@@ -3,9 +3,10 @@ import { reloadModels } from "../../../chat/models";
 import { api } from "../../../core/api";
 import { t } from "../../../core/i18n";
 import type { Page } from "../../../core/types";
-import { bind, useAction, useList } from "../../widgets/actions";
+import { bind, useAction } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { useList } from "../../widgets/loading";
+import { Problem } from "../../widgets/Notice";
 import { KeySources } from "./KeySources";
 import { KindOptions } from "./KindOptions";
 import { ModelNames, PLAIN_TEXT } from "./ModelNames";
@@ -44,11 +45,7 @@ export function ProviderForm({ onAdded }: { onAdded(): void }) {
   const presets = [...(items ?? []), ...OTHERS];
   const preset = presets[Number(chosen.value)];
   if (!items || !preset) {
-    return (
-      <Problem text={error}>
-        <RetryButton onClick={reload} />
-      </Problem>
-    );
+    return <Problem text={error} retry={reload} />;
   }
   return (
     <div class="stack">

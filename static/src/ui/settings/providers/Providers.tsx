@@ -1,13 +1,15 @@
 import { useSignal } from "@preact/signals";
-import { RefreshCw, Settings2, Trash2 } from "lucide";
+import { RefreshCw, Settings2 } from "lucide";
 import { reloadModels } from "../../../chat/models";
 import { api } from "../../../core/api";
 import { boot } from "../../../core/boot";
 import { t, tn } from "../../../core/i18n";
-import { useAction, useList } from "../../widgets/actions";
+import { useAction } from "../../widgets/actions";
+import { useFlag } from "../../widgets/flag";
 import { IconButton, Spinner } from "../../widgets/Icon";
-import { Confirm, Dialog } from "../../widgets/Modal";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { useList } from "../../widgets/loading";
+import { Dialog, RemoveButton } from "../../widgets/Modal";
+import { Problem } from "../../widgets/Notice";
 import { AccountUsage } from "./AccountUsage";
 import { KeySources } from "./KeySources";
 import { Keys } from "./Keys";
@@ -21,9 +23,7 @@ export function Providers() {
   const reloadAll = () => Promise.all([reload(), reloadModels()]);
   return (
     <>
-      <Problem text={error}>
-        <RetryButton onClick={reload} />
-      </Problem>
+      <Problem text={error} retry={reload} />
       <ul class="rows" aria-label={t("Providers")}>
         {items?.map((provider) => (
           <ProviderRow key={provider.id} provider={provider} onChange={reloadAll} />
@@ -37,10 +37,7 @@ export function Providers() {
 
 function ProviderRow({ provider, onChange }: ProviderProps) {
   const { id, name, base_url, models, keys } = provider;
-  const doing = useSignal<"managing" | "removing" | null>(null);
-  const start = (what: typeof doing.value) => () => {
-    doing.value = what;
-  };
+  const managing = useFlag();
   const refresh = useAction(() => api("POST", `/admin/providers/${id}/refresh`, {}).then(onChange));
   const remove = () => api("DELETE", `/admin/providers/${id}`).then(onChange);
   const out = keys.filter(({ state }) => state).length;
@@ -61,30 +58,23 @@ function ProviderRow({ provider, onChange }: ProviderProps) {
         <IconButton
           icon={Settings2}
           label={t("Keys and models of {name}", { name })}
-          onClick={start("managing")}
+          onClick={managing.on}
         />
         <IconButton icon={RefreshCw} label={t("Refresh {name}", { name })} onClick={refresh.run} />
-        <IconButton
-          icon={Trash2}
+        <RemoveButton
           label={t("Remove {name}", { name })}
-          onClick={start("removing")}
-        />
-      </div>
-      <Problem text={refresh.error} />
-      {doing.value === "managing" && (
-        <Dialog label={name} class="roomy" keepOpen onClose={start(null)}>
-          <ProviderDetails provider={provider} onChange={onChange} />
-        </Dialog>
-      )}
-      {doing.value === "removing" && (
-        <Confirm
-          label={t("Remove this provider?")}
+          question={t("Remove this provider?")}
           verb={t("Remove")}
           action={remove}
-          onClose={start(null)}
         >
           {t("Nobody will be able to use the models of “{name}”. Their chats stay.", { name })}
-        </Confirm>
+        </RemoveButton>
+      </div>
+      <Problem text={refresh.error} />
+      {managing.isOn && (
+        <Dialog label={name} class="roomy" keepOpen onClose={managing.off}>
+          <ProviderDetails provider={provider} onChange={onChange} />
+        </Dialog>
       )}
     </li>
   );

@@ -1,6 +1,6 @@
 import { t } from "../../../core/i18n";
-import { useList } from "../../widgets/actions";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { useList } from "../../widgets/loading";
+import { Problem } from "../../widgets/Notice";
 import { COST, TOKENS } from "./totals";
 
 interface Budget {
@@ -18,9 +18,7 @@ export function Budgets({ path }: { path: string }) {
   const { items, error, reload } = useList<Budget>(path);
   return (
     <>
-      <Problem text={error}>
-        <RetryButton onClick={reload} />
-      </Problem>
+      <Problem text={error} retry={reload} />
       {!!items?.length && (
         <ul class="budgets" aria-label={t("Budgets")}>
           {items.map((budget) => (

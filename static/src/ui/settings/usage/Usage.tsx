@@ -1,12 +1,11 @@
 import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
-import { api } from "../../../core/api";
 import { boot } from "../../../core/boot";
 import { language, t, tn } from "../../../core/i18n";
-import { bind, useAction } from "../../widgets/actions";
+import { bind } from "../../widgets/actions";
 import { Field } from "../../widgets/Field";
 import { Spinner } from "../../widgets/Icon";
-import { Problem, RetryButton } from "../../widgets/Problem";
+import { useLoaded } from "../../widgets/loading";
+import { Problem } from "../../widgets/Notice";
 import { Budgets } from "./Budgets";
 import { Chart } from "./Chart";
 import { COST, MEASURES, type Measure, type Report, TOKENS, type Total } from "./totals";
@@ -66,21 +65,11 @@ export function Usage() {
 }
 
 function Figures({ path, ofEveryone }: { path: string; ofEveryone: boolean }) {
-  const report = useSignal<Report | null>(null);
+  const { found, error, reload } = useLoaded<Report>(path);
   const chosen = useSignal<Measure | null>(null);
-  const load = useAction(async () => {
-    report.value = await api<Report>("GET", path);
-  });
-  useEffect(() => void load.run(), []);
-  if (load.error) {
-    return (
-      <Problem text={load.error}>
-        <RetryButton onClick={load.run} />
-      </Problem>
-    );
-  }
-  if (!report.value) return <Spinner label={t("Loading")} />;
-  const { total, days, models, users, tokens } = report.value;
+  if (error) return <Problem text={error} retry={reload} />;
+  if (!found) return <Spinner label={t("Loading")} />;
+  const { total, days, models, users, tokens } = found;
   if (total.requests === 0) return <p class="hint">{t("No model was asked in this period.")}</p>;
   const measure = chosen.value ?? (total.cost > 0 ? COST : TOKENS);
   return (

@@ -31,7 +31,7 @@ export const TOKENS: Measure = {
   of: (total) => total.input_tokens + total.output_tokens,
   format: (count) => tn("{count} token", "{count} tokens", count),
 };
-export const REQUESTS: Measure = {
+const REQUESTS: Measure = {
   label: t("Requests"),
   of: ({ requests }) => requests,
   format: (count) => tn("{count} request", "{count} requests", count),

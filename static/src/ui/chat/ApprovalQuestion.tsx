@@ -25,7 +25,7 @@ function shown(value: unknown, isItem = false): string {
 }
 
 /** What a tool's manifest asks about a call. An argument stands apart from the words around it. */
-export function Question({ author, words, args }: Props) {
+export function ApprovalQuestion({ author, words, args }: Props) {
   const fields = fieldsOf(args);
   const filled = (text: string) =>
     text.split(/\{(\w+)\}/).map((piece, index) =>
