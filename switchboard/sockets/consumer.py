@@ -43,6 +43,7 @@ logger = logging.getLogger(__name__)
 
 # Each socket hears of each other, so the cost of presence is the square of their number.
 MAX_SOCKETS_WITH_PRESENCE = 100
+MAX_SOCKETS_PER_USER = 500
 SOCKETS_AT_ONCE = 200
 
 _open: dict[UUID, set["EventsConsumer"]] = {}
@@ -53,6 +54,10 @@ MESSAGE_ACTIONS: dict[str, Callable[[Origin, UUID], Awaitable[object]]] = {
     "chat.message.fork": revising.fork,
     "chat.message.withdraw": revising.withdraw,
 }
+
+
+def has_room_for(user_id: UUID) -> bool:
+    return len(_open.get(user_id, ())) < MAX_SOCKETS_PER_USER
 
 
 class EventsConsumer(Consumer):
@@ -70,6 +75,9 @@ class EventsConsumer(Consumer):
         self._topic = bus.user_topic(self.caller.user_id)
         self._is_open = True
         async with bus.Subscription(self._topic) as subscription:
+            # Nothing is awaited between this and joining, so a burst cannot pass the limit.
+            if not has_room_for(self.caller.user_id):
+                return await self.send({"type": "websocket.close"})
             self._origin = Origin(self.caller, connection=subscription.address)
             self._tab = Tab(self.caller.user_id, subscription.address)
             self._calls = ExtensionCalls(self.caller, subscription.address, self._emit)

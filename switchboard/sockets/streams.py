@@ -12,9 +12,9 @@ from switchboard.accounts.auth import Caller, authenticate
 from switchboard.accounts.endpoint import ApiEndpoint
 from switchboard.core import bus, jsonio
 from switchboard.core.endpoint import Endpoint
-from switchboard.core.errors import NotFound, TooLarge
+from switchboard.core.errors import NotFound, TooLarge, TooManyAtOnce
 from switchboard.core.openapi import schema_entry
-from switchboard.sockets.consumer import EventsConsumer
+from switchboard.sockets.consumer import EventsConsumer, has_room_for
 from switchboard.sockets.frames import Frame
 
 # Proxies close a connection that is silent for a minute.
@@ -34,6 +34,8 @@ class EventStream(Endpoint):
 
     async def handle(self, body: bytes) -> None:
         caller, self._id = await authenticate(self.scope), uuid4()
+        if not has_room_for(caller.user_id):
+            raise TooManyAtOnce(_("You have too many sockets and event streams open. Close some first."))
         self._frames = asyncio.Queue[dict[str, Any]](64)
         self._frames.put_nowait({"type": "websocket.connect"})
         self._closed = asyncio.get_running_loop().create_future()

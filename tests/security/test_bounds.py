@@ -9,7 +9,8 @@ import socket
 import struct
 import time
 import zipfile
-from contextlib import ExitStack, suppress
+from collections import Counter
+from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -68,16 +69,16 @@ def user(capped):
     assert "Traceback" not in capped.log[logged:], capped.log[logged:]
 
 
-@pytest.fixture
-def begin(capped, user):
-    """Opens a connection, sends the head of a request, and reads nothing."""
+@contextmanager
+def raw_requests(server):
+    """Gives a function that opens a connection, sends the head of a request, and reads nothing."""
     with ExitStack() as stack:
 
         def start(line, headers=None, length=None):
             connection = stack.enter_context(socket.socket())
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             connection.settimeout(PATIENCE)
-            connection.connect(("127.0.0.1", capped.port))
+            connection.connect(("127.0.0.1", server.port))
             fields = {
                 "Host": "localhost",
                 **(headers or {}),
@@ -87,6 +88,12 @@ def begin(capped, user):
             connection.sendall("\r\n".join(head).encode() if line else b"")
             return connection
 
+        yield start
+
+
+@pytest.fixture
+def begin(capped, user):
+    with raw_requests(capped) as start:
         yield start
 
 
@@ -193,6 +200,54 @@ def test_a_request_that_trickles_is_cut_off_unless_a_user_sends_it(user, begin):
 
     eventually(trickle)
     assert not is_cut(users)
+
+
+def test_the_oldest_unfinished_request_makes_room(server):
+    """On the server that gives a request a minute, so that it is not the clock that cuts it."""
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    with raw_requests(server) as begin:
+        unfinished = []
+        for _ in range(128 * MIB // ((16 + 62) << 10) + 50):
+            unfinished.append(begin("POST /login", length=MIB))
+            unfinished[-1].sendall(bytes(62 << 10))
+
+        assert eventually(lambda: is_cut(unfinished[0]), PATIENCE / 2)
+        assert not any(map(is_cut, unfinished[-1000:]))
+        assert status_on(begin("GET /healthz")) == 200
+
+
+def test_one_user_keeps_only_so_many_sockets(capped, user, begin):
+    stream = begin("GET /api/v1/stream", user.authorization)
+    assert status_on(stream) == 200
+    for _ in range(490):
+        opened_socket(begin, user)
+
+    burst = [begin("GET /ws/events", user.authorization | UPGRADE) for _ in range(20)]
+
+    assert Counter(map(status_on, burst)) == {101: 9, 403: 11}
+    assert status_on(begin("GET /api/v1/stream", user.authorization)) == 429
+    assert (
+        status_on(begin("GET /ws/events", {"Authorization": f"Bearer {capped.tokens[1]}"} | UPGRADE)) == 101
+    )
+    stream.close()
+    assert eventually(lambda: status_on(begin("GET /ws/events", user.authorization | UPGRADE)) == 101)
+
+
+def test_pings_are_not_answered_faster_than_the_answers_are_read(user, begin):
+    pings, connection = 80_000, opened_socket(begin, user)
+    witness = user.socket()
+
+    connection.sendall(frame(b"?" * 125, opcode=9) * pings + frame(b'{"event": "cluster.alert.sent"}'))
+    witness.expect("cluster.alert.sent")
+    witness.send("cluster.alert.heard")
+
+    received = bytearray()
+    while b"cluster.alert.heard" not in received[-5000:]:
+        more = connection.recv(4096)
+        assert more
+        received += more
+    assert 0 < received.count(b"?" * 125) < pings
 
 
 def test_clients_that_never_read_their_events_are_dropped(user, begin):

@@ -26,6 +26,7 @@ SOURCES = {
     ),
     "A user's large requests under way": f"{INTAKE} MAX_USERS_BODY_BYTES MAX_USERS_UPLOAD_BYTES",
     "A user's calls on connections": "extensions/api/connections.py QUEUES",
+    "A user's sockets and event streams": "switchboard/sockets/consumer.py MAX_SOCKETS_PER_USER",
     "Pages and REST requests being worked on": "switchboard/asgi.py MAX_VIEWS_AT_ONCE",
     "Frames that wait to be handled": f"{BOUNDS} MAX_UNHANDLED_FRAMES MAX_UNHANDLED_BYTES",
     "Events that a socket or stream has not read": f"{BOUNDS} MAX_UNSENT_BYTES",
