@@ -1,4 +1,4 @@
-"""Settings come from the environment; docs/running.md lists the variables."""
+"""Settings come from the environment; docs/reference/settings.md lists the variables."""
 
 from importlib.util import find_spec
 from ipaddress import ip_network
@@ -224,9 +224,7 @@ if S3_URL := env.str("SWITCHBOARD_S3_URL", "").strip():
     if _bucket.scheme not in ("http", "https") or not _name:
         raise ImproperlyConfigured("SWITCHBOARD_S3_URL must look like https://s3.example.org/BUCKET")
     if not find_spec("storages"):
-        raise ImproperlyConfigured(
-            "SWITCHBOARD_S3_URL needs the s3 extra: pip install 'chat-switchboard[s3]'"
-        )
+        raise ImproperlyConfigured("SWITCHBOARD_S3_URL needs the s3 extra: pip install 'django-storages[s3]'")
     STORAGES["default"] = {
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": {
