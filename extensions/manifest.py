@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 from semantic_version.base import NpmSpec, Version
@@ -25,6 +26,8 @@ from switchboard.core.shapes import problems_in
 from tools.schemas import check_schema
 
 MAX_SETTING_CHARACTERS = 100_000
+# The context in which a release's manifest is read again.
+STORED = "stored"
 
 
 def _check_version(version: str) -> str:
@@ -44,6 +47,13 @@ def _check_range(versions: str) -> str:
 
 
 Tier = Literal["browser", "starlark", "sidecar"]
+
+
+def _check_new_schema(schema: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    """That of a stored release has passed before, and a check takes milliseconds for each tool."""
+    return schema if info.context == STORED else check_schema(schema)
+
+
 ExtensionId = Annotated[str, Field(pattern=f"^{permissions.EXTENSION_ID}$", max_length=100)]
 Mode = Annotated[
     str, Field(pattern=f"^({permissions.EXTENSION_ID}/)?{permissions.EXTENSION_ID}$", max_length=201)
@@ -88,7 +98,7 @@ class Approval(Section):
 class ToolSection(Section):
     name: str = Field(pattern=r"^\S+$", max_length=128)
     description: str = Field("", max_length=4000)
-    parameters: Annotated[dict[str, Any], AfterValidator(check_schema)] = {}
+    parameters: Annotated[dict[str, Any], AfterValidator(_check_new_schema)] = {}
     """A JSON Schema for the arguments."""
     tier: Tier | None = None
     read_only: bool = False

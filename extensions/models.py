@@ -5,7 +5,7 @@ from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import models
 
-from extensions.manifest import Manifest
+from extensions.manifest import STORED, Manifest
 
 USER = settings.AUTH_USER_MODEL
 
@@ -116,7 +116,7 @@ class Release(models.Model):
 def manifest_of(release_id: uuid.UUID) -> Manifest:
     """A release never changes, so every user can share one reading of it."""
     return Manifest.model_validate_json(
-        Release.objects.values_list("manifest_json", flat=True).get(pk=release_id)
+        Release.objects.values_list("manifest_json", flat=True).get(pk=release_id), context=STORED
     )
 
 

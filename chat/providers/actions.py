@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from chat.models import Provider, ProviderModel
 from chat.models.providers import NAME_PATTERN, NAME_RULE
-from chat.providers import catalog, choices, errors, kinds, pasted, pool
+from chat.providers import catalog, choices, errors, kinds, pasted, pool, prices
 from chat.providers.discovery import MAX_NAME_CHARACTERS, SetupFailed, discover
 from chat.providers.presets import PRESETS, Preset, preset_at, preset_for
 from chat.providers.upstream import Listing, Model, Upstream
@@ -34,6 +34,7 @@ FACTS = [
     "sees_images",
     "efforts",
     "details",
+    "pricing",
     "position",
     "is_withdrawn",
 ]
@@ -221,10 +222,12 @@ def _store_listings(provider: Provider, listings: Sequence[Listing]) -> None:
     if not listings:
         return
     provider.models.filter(is_listed=True).update(is_withdrawn=True)
+    keyless = catalog.upstream_of(provider)
     rows = [
         ProviderModel(
             provider=provider,
             position=position,
+            pricing=prices.listed_for(keyless, listing.name),
             is_hidden=bool(NOT_FOR_CHAT.search(listing.name.lower())),
             **asdict(listing),
         )

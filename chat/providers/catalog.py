@@ -9,7 +9,7 @@ from itertools import groupby
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, prefetch_related_objects
 
 from chat.models import Persona, Provider, ProviderKey, ProviderModel
 from chat.models.personas import PERSONA_PREFIX
@@ -108,11 +108,9 @@ def pool_of(provider: Provider, model_name: str = "") -> tuple[Upstream, ...]:
 def store_prices(provider: Provider) -> None:
     keyless = upstream_of(provider)
     changed = []
-    for row in provider.models.all():
-        price = prices.look_up(keyless, row.name)
-        if (pricing := price.per_million() if price else None) != row.pricing:
-            row.pricing = pricing
-            changed.append(row)
+    for pk, name, stored in provider.models.values_list("pk", "name", "pricing"):
+        if (pricing := prices.listed_for(keyless, name)) != stored:
+            changed.append(ProviderModel(pk=pk, pricing=pricing))
     if ProviderModel.objects.bulk_update(changed, ["pricing"]):
         config.changed()
 
@@ -142,7 +140,9 @@ async def _resolve_persona(user_id: UUID, model_id: str) -> Model:
 
 def on_offer(rows: QuerySet[ProviderModel]) -> Iterable[ProviderModel]:
     rows = rows.filter(provider__is_enabled=True, is_hidden=False, is_withdrawn=False)
-    for row in rows.prefetch_related("groups", "provider__groups"):
+    rows = rows.prefetch_related("provider__groups")
+    prefetch_related_objects([row for row in rows if row.is_restricted], "groups")
+    for row in rows:
         if not row.provider.allowed_models.strip() or names_model(row.provider.allowed_models, row.name):
             yield row
 

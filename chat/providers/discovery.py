@@ -136,6 +136,7 @@ def _with_known_uses(listing: Listing) -> Listing:
 
 
 def _with_known_window(upstream: Upstream, listing: Listing) -> Listing:
-    if listing.context_window or not (price := prices.look_up(upstream, listing.name)):
+    # Looked up in any case, so that the transaction which stores the prices need not search for them.
+    if not (price := prices.look_up(upstream, listing.name)) or listing.context_window:
         return listing
     return replace(listing, context_window=price.info.context_window)

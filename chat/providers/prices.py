@@ -87,13 +87,27 @@ def flat_price_for(model: Model) -> FlatPrice | None:
 async def price_for(model: Model) -> Price | None:
     if flat := flat_price_for(model):
         return flat
-    key = (model.upstream.preset.id, model.upstream.base_url, model.name)
-    if key not in _found:
-        _found[key] = await asyncio.to_thread(look_up, model.upstream, model.name)
-    return _found[key]
+    if (key := _key(model.upstream, model.name)) in _found:
+        return _found[key]
+    return await asyncio.to_thread(look_up, model.upstream, model.name)
+
+
+def listed_for(upstream: Upstream, name: str) -> dict[str, float] | None:
+    price = look_up(upstream, name)
+    return price.per_million() if price else None
 
 
 def look_up(upstream: Upstream, name: str) -> ListPrice | None:
+    if (key := _key(upstream, name)) not in _found:
+        _found[key] = _search(upstream, name)
+    return _found[key]
+
+
+def _key(upstream: Upstream, name: str) -> tuple[str, str, str]:
+    return upstream.preset.id, upstream.base_url, name
+
+
+def _search(upstream: Upstream, name: str) -> ListPrice | None:
     if not (price_list := upstream.preset.price_list):
         return None
     from genai_prices.data_snapshot import get_snapshot

@@ -4,6 +4,7 @@ from typing import Literal
 
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.db.models import Prefetch, QuerySet
 from django.urls import path
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -64,8 +65,18 @@ class Changes(BaseModel, extra="forbid", strict=True):
     settings: JsonObject = {}
 
 
+def _described(extensions: QuerySet[Extension]) -> list[JsonObject]:
+    releases = Prefetch("releases", Release.objects.defer("manifest_json").order_by("-created_at"))
+    whole = extensions.select_related("release").defer("release__manifest_json")
+    return [_as_json(each) for each in whole.prefetch_related(releases, "groups")]
+
+
 def _describe(extension: Extension) -> JsonObject:
-    extension.refresh_from_db()
+    """As it is stored now."""
+    return _described(Extension.objects.filter(pk=extension.pk))[0]
+
+
+def _as_json(extension: Extension) -> JsonObject:
     running = extension.release.manifest if extension.release else None
     settings = Settings(running, extension, Preference()) if running else None
     for_admins = (
@@ -82,7 +93,7 @@ def _describe(extension: Extension) -> JsonObject:
                 "claims": claims_of(release.manifest),
                 "added_claims": added_claims(release.manifest, running),
             }
-            for release in extension.releases.order_by("-created_at")
+            for release in extension.releases.all()
         ],
         "is_enabled": extension.is_enabled,
         "is_system": extension.is_system,
@@ -119,9 +130,7 @@ class SharedExtensions(APIView):
     @extend_schema(responses=SharedExtensionPage, operation_id="admin_extensions_list")
     def get(self, request: Request) -> Response:
         """The server's extensions, with their releases."""
-        return Response(
-            page_of([_describe(each) for each in Extension.objects.filter(owner=None).order_by("slug")])
-        )
+        return Response(page_of(_described(Extension.objects.filter(owner=None).order_by("slug"))))
 
     @extend_schema(request=UploadForm, responses={201: SharedExtension})
     def post(self, request: Request) -> Response:

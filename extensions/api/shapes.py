@@ -59,8 +59,9 @@ def preview(manifest: Manifest, before: Manifest | None, *, needs_review: bool) 
 def describe(installed: Installed) -> JsonObject:
     manifest, extension, digest = installed.manifest, installed.extension, installed.release.digest
     assets = f"{settings.BASE_PATH}/api/v1/extensions/{manifest.id}/assets"
-    others = extension.releases.exclude(pk=installed.release.pk)
-    waiting = others.filter(review="pending").first() if extension.owner_id else None
+    waiting = None
+    if extension.owner_id:
+        waiting = extension.releases.exclude(pk=installed.release.pk).filter(review="pending").first()
     return Extension(
         id=manifest.id,
         key=extension.pk,
