@@ -1,6 +1,5 @@
 """What deleting an account means for its chats."""
 
-from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +9,7 @@ from django.dispatch import receiver
 
 from chat import trash
 from chat.models import Conversation, File, Import
+from chat.steps import in_steps
 from switchboard.accounts.leaving import account_closing
 from switchboard.accounts.models import User
 from switchboard.core import db
@@ -21,16 +21,11 @@ CALLS_AT_ONCE, OTHERS_AT_ONCE = 500, 50
 @receiver(account_closing)
 def _erase_chats(user_id: UUID, **_: Any) -> None:
     # First, which stops one that is running.
-    _in_steps(Import.objects.filter(user=user_id), QuerySet.delete, OTHERS_AT_ONCE)
+    in_steps(Import.objects.filter(user=user_id), QuerySet.delete, OTHERS_AT_ONCE)
     while db.write_and_wait(trash.erase_some, Conversation.with_deleted.filter(user=user_id)):
         pass
-    _in_steps(File.objects.filter(user=user_id), QuerySet.delete, OTHERS_AT_ONCE)
-    _in_steps(Call.objects.filter(user=user_id), _make_nameless, CALLS_AT_ONCE)
-
-
-def _in_steps(rows: QuerySet[Any], take_out: Callable[[QuerySet[Any]], object], at_once: int) -> None:
-    while keys := list(rows.values_list("pk", flat=True)[:at_once]):
-        db.write_and_wait(take_out, rows.model._base_manager.filter(pk__in=keys))
+    in_steps(File.objects.filter(user=user_id), QuerySet.delete, OTHERS_AT_ONCE)
+    in_steps(Call.objects.filter(user=user_id), _make_nameless, CALLS_AT_ONCE)
 
 
 def _make_nameless(calls: QuerySet[Call]) -> None:

@@ -2,7 +2,9 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.auth import get_user_model
 from django.core.exceptions import BadRequest, PermissionDenied
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import URLPattern, path
 
@@ -73,6 +75,16 @@ class CallAdmin(admin.ModelAdmin[Call]):
     @admin.display(description="outcome")
     def ended(self, call: Call) -> str:
         return call.get_outcome_display() or call.get_status_display()
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Call], search_term: str
+    ) -> tuple[QuerySet[Call], bool]:
+        # Django would join every call to its user.
+        for name in search_term.split():
+            users = get_user_model().objects.filter(username__iexact=name)
+            named = Q(tool__iexact=name) | Q(extension__iexact=name) | Q(caller__iexact=name)
+            queryset = queryset.filter(named | Q(user__in=users))
+        return queryset, False
 
     def get_urls(self) -> list[URLPattern]:
         return [

@@ -16,13 +16,16 @@ from chat import activity, trash
 from chat.api import shapes
 from chat.api.conversations import ConversationSerializer, tell_tabs
 from chat.folders import MAX_FOLDERS, folder_for
-from chat.models import Folder
+from chat.models import Conversation, Folder
 from chat.models.conversations import MAX_TEXT_CHARACTERS
+from chat.steps import in_steps
 from switchboard.accounts.auth import user_of
 from switchboard.core import db
 from switchboard.core.errors import Conflict
 from switchboard.core.jsonio import JsonObject
 from switchboard.core.rest import page_of
+
+CHATS_AT_ONCE = 500
 
 
 class FolderSerializer(serializers.ModelSerializer[Folder]):
@@ -69,6 +72,8 @@ class FolderDetail(generics.RetrieveUpdateDestroyAPIView[Folder]):
         tell_tabs(self.request, "chat.folder.updated", folder.as_json())
 
     def perform_destroy(self, instance: Folder) -> None:
+        filed = Conversation.with_deleted.filter(folder=instance)
+        in_steps(filed, lambda some: some.filter(folder=instance).update(folder=None), CHATS_AT_ONCE)
         db.write_and_wait(Folder.objects.filter(pk=instance.pk).delete)
         tell_tabs(self.request, "chat.folder.deleted", {"id": instance.pk})
 

@@ -2,6 +2,8 @@
 
 import time
 
+from tests.support.server import eventually
+
 ROWS_PER_COMMIT = 50_000
 
 
@@ -60,3 +62,21 @@ def fill_messages(count, *, per_chat, chat):
         parts=f"json_array(json_object('type', 'text', 'text', n || '{' Some words.' * 50}'))",
     )
     SearchChange.objects.filter(pk__gt=noted.pk if noted else 0).delete()
+
+
+def erase(conditions):
+    """Make these chats due in the trash, and return the milliseconds until the server has erased them."""
+    from django.utils import timezone
+
+    from chat import trash
+    from chat.models import Conversation
+
+    ids = list(Conversation.with_deleted.filter(**conditions).values_list("pk", flat=True))
+    assert ids
+    started = time.perf_counter()
+    for first in range(0, len(ids), 500):
+        some = Conversation.with_deleted.filter(pk__in=ids[first : first + 500])
+        some.update(deleted_at=timezone.now() - trash.KEPT_FOR)
+        time.sleep(0.02)
+    eventually(lambda: not trash.due().exists(), 300)
+    return (time.perf_counter() - started) * 1000

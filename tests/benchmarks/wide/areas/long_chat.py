@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.benchmarks.wide.seeding import fill, fill_messages, id_of, key
+from tests.benchmarks.wide.seeding import erase, fill, fill_messages, id_of, key
 from tests.support.client import ok
 
 
@@ -43,21 +43,4 @@ def run(bench):
     )
     timed("Fork a chat", work=lambda: ok(user.post(f"messages/{last}/fork", json={})), repeats=1)
     timed("Delete a chat", work=lambda: ok(user.delete(path)), repeats=1)
-    timed("Erase it from the trash", door="", work=lambda: bench.inside(empty_trash, chat), repeats=1)
-
-
-def empty_trash(chat):
-    """Milliseconds that the server takes, once the minute has passed."""
-    import time
-
-    from django.db.models import F
-
-    from chat.models import Conversation
-    from chat.trash import KEPT_FOR
-    from tests.support.server import eventually
-
-    row = Conversation.with_deleted.filter(pk=chat)
-    assert row.update(deleted_at=F("deleted_at") - KEPT_FOR)
-    started = time.perf_counter()
-    eventually(lambda: not row.exists())
-    return (time.perf_counter() - started) * 1000
+    timed("Erase it from the trash", door="", work=lambda: bench.inside(erase, {"pk": chat}), repeats=1)

@@ -1,9 +1,10 @@
 """One user with 10,000 chats: the sidebar's lists, folders, search, the trash and retention."""
 
 import time
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from tests.benchmarks.wide.seeding import ago, fill, fill_messages, id_of, key
+from tests.benchmarks.wide.seeding import ago, erase, fill, fill_messages, id_of, key
 from tests.support.client import ok
 from tests.support.server import eventually
 
@@ -34,20 +35,6 @@ def seed(count):
         updated_at=time,
     )
     fill_messages(count * 2, per_chat=2, chat=key(3, "n / 2"))
-
-
-def retain(days):
-    """Milliseconds until the chats are gone. A server does this by itself, but only once an hour."""
-    import asyncio
-
-    from chat import retention
-    from chat.models import Conversation, Retention
-
-    Retention.objects.create(chat_days=days)
-    before, started = Conversation.objects.count(), time.perf_counter()
-    asyncio.run(retention.sweep())
-    assert Conversation.with_deleted.count() < before
-    return (time.perf_counter() - started) * 1000
 
 
 def run(bench):
@@ -82,4 +69,5 @@ def run(bench):
     }.items():
         timed(name, work=lambda change=change: [ok(change(path)) for path in paths], repeats=1)
     timed("Delete a folder with a tenth", work=lambda: ok(user.delete(f"folders/{folder}")), repeats=1)
-    timed("Retention erases a tenth", door="", work=lambda: bench.inside(retain, DAYS * 9 // 10), repeats=1)
+    oldest = {"updated_at__lt": str(datetime.now(UTC) - timedelta(DAYS * 0.9))}
+    timed("Erase a tenth, as retention does", door="", work=lambda: bench.inside(erase, oldest), repeats=1)
