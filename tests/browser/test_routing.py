@@ -25,6 +25,7 @@ def test_an_admin_builds_a_pool_and_a_user_stops_a_wait(new_server, new_tab):
         tab.field("Offer only these (optional)").click()
         tab.page.get_by_role("list", name="Suggested models").get_by_text("gpt-4o").click()
         tab.button("Test and add").click()
+        expect(tab.button("Model: gpt-4o")).to_be_visible()
 
         tab.open_settings("Providers")
         tab.button("Keys and models of custom").click()

@@ -6,6 +6,7 @@
 import { Component, type ComponentChild, h } from "preact";
 
 export const RUN = 32;
+const RUNS_A_GROUP = 8;
 
 interface Props<T> {
   tag: string;
@@ -22,7 +23,7 @@ class Run<T> extends Component<Props<T>> {
 
   override render({ tag, items, start, draw }: Props<T>) {
     const children = items.map((item, index) => draw(item, start + index));
-    return h(tag, tag === "div" ? { role: "none" } : null, children);
+    return h(tag, tag === "tbody" ? null : { role: "none" }, children);
   }
 }
 
@@ -35,8 +36,8 @@ export function runsOf<T>(tag: string, items: T[], draw: Props<T>["draw"], from 
   return runs;
 }
 
-/** The first run needs no element, so a text of usual length has none. */
-export const inRuns = <T,>(tag: string, items: T[], draw: Props<T>["draw"], length = RUN) => [
-  items.slice(0, length).map(draw),
-  runsOf(tag, items, draw, length, length),
-];
+/** The first run needs no element, so a text of usual length has none. The others come in groups. */
+export function inRuns<T>(tag: string, items: T[], draw: Props<T>["draw"], length = RUN) {
+  const runs = runsOf(tag, items, draw, length, length);
+  return [items.slice(0, length).map(draw), runsOf(tag, runs, (run) => run, 0, RUNS_A_GROUP)];
+}

@@ -1,14 +1,9 @@
+import { onFirstUse } from "../core/first-use";
 import { language, t } from "../core/i18n";
 import type { Usage } from "../core/types";
 
-/** A format is slow to make, so each is made once, when it is first used. */
-function numbers(options?: Intl.NumberFormatOptions): () => Intl.NumberFormat {
-  let format: Intl.NumberFormat;
-  return () => {
-    format ??= new Intl.NumberFormat(language, options);
-    return format;
-  };
-}
+const numbers = (options?: Intl.NumberFormatOptions) =>
+  onFirstUse(() => new Intl.NumberFormat(language, options));
 
 const whole = numbers();
 const compact = numbers({ notation: "compact" });

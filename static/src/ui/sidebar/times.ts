@@ -1,11 +1,14 @@
-import { language, t } from "../../core/i18n";
-
 /** When a chat was last used, in the page's language. */
+
+import { onFirstUse } from "../../core/first-use";
+import { language, t } from "../../core/i18n";
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 1440 * MINUTE_MS;
 
-const month = new Intl.DateTimeFormat(language, { month: "long", year: "numeric" });
+const month = onFirstUse(
+  () => new Intl.DateTimeFormat(language, { month: "long", year: "numeric" }),
+);
 
 const UNITS = Object.entries({
   year: 365 * DAY_MS,
@@ -15,14 +18,16 @@ const UNITS = Object.entries({
   minute: MINUTE_MS,
 }).map(([unit, ms]) => ({
   ms,
-  words: new Intl.NumberFormat(language, { style: "unit", unit, unitDisplay: "narrow" }),
+  words: onFirstUse(
+    () => new Intl.NumberFormat(language, { style: "unit", unit, unitDisplay: "narrow" }),
+  ),
 }));
 
 /** Such as "3h". */
 export function ageOf(time: string, now = Date.now()): string {
   const age = now - Date.parse(time);
   const unit = UNITS.find(({ ms }) => age >= ms);
-  return unit ? unit.words.format(Math.floor(age / unit.ms)) : t("now");
+  return unit ? unit.words().format(Math.floor(age / unit.ms)) : t("now");
 }
 
 export function dateGroup(time: string, now: number): string {
@@ -31,5 +36,5 @@ export function dateGroup(time: string, now: number): string {
   if (days <= 0) return t("Today");
   if (days === 1) return t("Yesterday");
   if (days < 7) return t("Previous 7 days");
-  return days < 30 ? t("Previous 30 days") : month.format(new Date(time));
+  return days < 30 ? t("Previous 30 days") : month().format(new Date(time));
 }

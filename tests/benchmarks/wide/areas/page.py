@@ -16,13 +16,13 @@ from tests.support.packages import install_own
 COMPOSER = "document.getElementById('composer')"
 ANSWERS = "document.querySelectorAll('.assistant[data-status=complete]').length"
 OPTIONS = "document.querySelectorAll('dialog [role=option]').length"
-ROWS = "document.querySelectorAll('.chat-row').length"
 TOOLS_EACH = 4
 EXTENSION = """Extensions.register({ id: "%s", init(ctx) {
     for (const name of %s) ctx.tools.handle(name, (args) => args);
 } });"""
 SCROLL_LIST = """async () => {
-  const [box, rows] = [document.querySelector("aside .scroller"), document.getElementsByClassName("chat-row")];
+  const box = document.querySelector("aside .scroller");
+  const rows = box.getElementsByClassName("chat-row");
   const [before, started] = [rows.length, performance.now()];
   box.scrollTop = box.scrollHeight;
   return await frameShowing(() => rows.length > before) - started;
@@ -173,7 +173,14 @@ def composer(person, scale):
         person.time("Attach a log", f"{scale} MB", attach, 1)
 
 
-def extensions(person, number):
+def install(user, number):
+    for n in range(number):
+        slug, names = f"own-{n}", [f"tool_{n}_{each}" for each in range(TOOLS_EACH)]
+        tools = [{"name": name, "description": "Gives back its arguments."} for name in names]
+        ok(install_own(user, EXTENSION % (slug, names), id=slug, tools=tools))
+
+
+def with_extensions(person, number):
     def first_send():
         person.visit.open("/?model=bench/text-1-0")
         return person.send("Hello")
@@ -183,10 +190,6 @@ def extensions(person, number):
         assert person.page.locator(".tool-call").last.locator(".good").count() == 1
         return ms
 
-    for n in range(number):
-        slug, names = f"own-{n}", [f"tool_{n}_{each}" for each in range(TOOLS_EACH)]
-        tools = [{"name": name, "description": "Gives back its arguments."} for name in names]
-        ok(install_own(person.bench.admin, EXTENSION % (slug, names), id=slug, tools=tools))
     size, tools = f"{number} extensions", f"{number * TOOLS_EACH} tools"
     person.time("Load with extensions", size, lambda: float(person.visit.open()))
     person.time("A first turn, sent at once", size, first_send, 1)
@@ -194,7 +197,9 @@ def extensions(person, number):
     call()
     person.time("A turn with a browser tool", tools, call)
     shown = "document.querySelector('.tool-choice fieldset')"
-    person.time("Open the list of tools", tools, lambda: person.in_dialog("text=Tools", shown))
+    person.time(
+        "Open the list of tools", tools, lambda: person.in_dialog(".chat-header >> text=Tools", shown)
+    )
 
 
 def settings(person, sizes):
@@ -224,6 +229,7 @@ def run(bench):
         sidebar(person, size, 4 * scale)
         visit.open()
         palette(person, size)
-        extensions(person, 5 * scale)
+        install(bench.admin, 5 * scale)
+        with_extensions(person, 5 * scale)
         settings(person, {"Providers": f"{50 * scale} models", "Extensions": f"{5 * scale} extensions"})
     catalogue.close()
