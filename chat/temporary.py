@@ -33,8 +33,7 @@ def _expired() -> QuerySet[Conversation]:
 def _delete_expired() -> None:
     for conversation in _expired().select_for_update(skip_locked=True)[:20]:
         trash.erase([conversation])
-        deleted = bus.event("chat.conversation.deleted", {"id": conversation.pk})
-        bus.publish_on_commit(bus.user_topic(conversation.user_id), deleted)
+        bus.tell_user_on_commit(conversation.user_id, "chat.conversation.deleted", {"id": conversation.pk})
 
 
 async def beat() -> None:

@@ -56,9 +56,7 @@ async def _write(caller: Caller, conversation_id: UUID, model_id: str, excerpt: 
         logger.warning("%s wrote no title for chat %s: %s", model_id, conversation_id, type(error).__name__)
         return
     if title and (named := await db.write(_store, conversation_id, title)):
-        await bus.publish(
-            bus.user_topic(caller.user_id), bus.event("chat.conversation.updated", named.as_json())
-        )
+        await bus.tell_user(caller.user_id, "chat.conversation.updated", named.as_json())
 
 
 async def _ask(caller: Caller, model_id: str, excerpt: str) -> str:

@@ -18,7 +18,7 @@ MAX_OWN_EXTENSIONS = 50
 
 
 def _tell_tabs(user: User) -> None:
-    bus.publish_on_commit(bus.user_topic(user.pk), bus.event("extension.changed", {}))
+    bus.tell_user_on_commit(user.pk, "extension.changed", {})
 
 
 def lock(user: User) -> None:

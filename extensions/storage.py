@@ -39,7 +39,7 @@ def write(
         _check_revisions(user, extension_id, revisions)
     change(user, extension_id, changes)
     changed = {"id": extension_id, "values": changes, "writer": writer}
-    bus.publish_on_commit(bus.user_topic(user.pk), bus.event("extension.storage", changed))
+    bus.tell_user_on_commit(user.pk, "extension.storage", changed)
 
 
 def _check_revisions(user: User, extension_id: str, expected: dict[str, str | None]) -> None:

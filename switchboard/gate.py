@@ -5,7 +5,7 @@ from typing import Any
 from extensions import permissions, registry
 from extensions.errors import MissingPermission
 from extensions.runtimes.sidecar import tokens
-from switchboard.accounts.auth import ACTING_FOR, Caller, identify
+from switchboard.accounts.auth import ACTING_FOR, Caller, bearer_in, identify
 from switchboard.core import db
 from switchboard.core.errors import Forbidden
 from switchboard.sockets.sidecars import TOKEN
@@ -62,9 +62,9 @@ async def admit(scope: Any, path: str) -> None:
 def _sidecar_token(scope: Any) -> tokens.Token | None:
     for name, value in scope["headers"]:
         if name == b"authorization":
-            scheme, _, text = value.decode("latin-1").partition(" ")
-            if scheme.lower() == "bearer" and text.strip().startswith(tokens.PREFIX):
-                return tokens.read(text.strip())
+            secret = bearer_in(value.decode("latin-1"))
+            if secret and secret.startswith(tokens.PREFIX):
+                return tokens.read(secret)
     return None
 
 

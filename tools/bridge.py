@@ -2,13 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from switchboard.core import bus, db, jsonio
 from switchboard.core.errors import NotFound
 from tools import offers
-from tools.protocol import Declaration, Invocation, Output, ToolError
+from tools.protocol import Declaration, Invocation, Output, ToolError, as_text, reason_in
 
 
 def _closings_topic(user_id: UUID) -> str:
@@ -81,9 +80,9 @@ class Tab:
         if not (reply_to := self._reply_addresses.pop(call_id, None)):
             raise NotFound("call that awaits this connection's result")
         if data.get("error") is not None:
-            reply = {"error": _as_text(data["error"]) or "The tool failed, and gave no reason."}
+            reply = {"error": reason_in(data["error"])}
         else:
-            reply = {"result": _as_text(data.get("result"))}
+            reply = {"result": as_text(data.get("result"))}
         await bus.send(reply_to, {"type": "tool.result", "connection": self._connection, **reply})
 
     async def close(self) -> None:
@@ -92,7 +91,3 @@ class Tab:
             error = "The browser tab closed before the tool answered. The tool may still have run."
             closed = {"type": "tool.result", "connection": self._connection, "error": error}
             await bus.publish(_closings_topic(self._user_id), closed)
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else jsonio.dumps(value)

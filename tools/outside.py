@@ -20,12 +20,10 @@ def _topic(call_id: object) -> str:
 
 
 async def ask_user(invocation: Invocation, prompt: JsonObject) -> Decision:
-    tabs = bus.user_topic(invocation.user_id)
-
     async def keep_asking() -> None:
         """For a tab that opens meanwhile, and for a prompt or a decision that the bus lost."""
         while True:
-            await bus.publish(tabs, bus.event("tool.approval", {"id": invocation.id, **prompt}))
+            await bus.tell_user(invocation.user_id, "tool.approval", {"id": invocation.id, **prompt})
             await asyncio.sleep(REMINDER_SECONDS)
 
     async with bus.Subscription(_topic(invocation.id)) as decisions:
@@ -34,7 +32,7 @@ async def ask_user(invocation: Invocation, prompt: JsonObject) -> Decision:
             return Decision((await decisions.receive())["decision"])
         finally:
             asking.cancel()
-            await bus.publish(tabs, bus.event("tool.invoked", {"id": invocation.id}))
+            await bus.tell_user(invocation.user_id, "tool.invoked", {"id": invocation.id})
 
 
 async def take_decision(caller: Caller, call_id: UUID, decision: Decision) -> bool:

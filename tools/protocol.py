@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import models
 from typing_extensions import TypedDict
 
+from switchboard.core import jsonio
 from switchboard.core.jsonio import JsonObject
 
 
@@ -30,6 +31,15 @@ class Decision(models.TextChoices):
 
 class ToolError(Exception):
     """A failure that the model is told about, so that it can recover."""
+
+
+def as_text(value: object) -> str:
+    """A result that came as JSON, as the model is given it."""
+    return value if isinstance(value, str) else jsonio.dumps(value)
+
+
+def reason_in(error: object) -> str:
+    return as_text(error) or "The tool failed, and gave no reason."
 
 
 @dataclass(frozen=True, slots=True)

@@ -96,7 +96,7 @@ class ToolChoice(serializers.Serializer[None]):
 
 
 def tell_tabs(request: Request, event: str, data: JsonObject) -> None:
-    bus.publish_on_commit(bus.user_topic(user_of(request).pk), bus.event(event, data))
+    bus.tell_user_on_commit(user_of(request).pk, event, data)
 
 
 @extend_schema_view(get=extend_schema(parameters=[ShelfQuery]))

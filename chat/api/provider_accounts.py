@@ -21,9 +21,8 @@ from chat.providers.sizes import Size
 from chat.providers.traits import AccountUsage, Hit
 from chat.providers.types import Usage
 from chat.providers.upstream import Model
-from switchboard.accounts.auth import ACTING_FOR, Caller, IsAdmin, user_of
+from switchboard.accounts.auth import ACTING_FOR, Caller, require_admin, user_of
 from switchboard.accounts.endpoint import ApiEndpoint
-from switchboard.accounts.models import User
 from switchboard.core import db, jsonio
 from switchboard.core.errors import Forbidden, Invalid, NotFound
 from switchboard.core.rest import page_of
@@ -102,8 +101,7 @@ class SignIn(ApiEndpoint[SignInRequest]):
 
 
 def _kind_for(caller: Caller, request: SignInRequest) -> str:
-    if not User.objects.filter(pk=caller.user_id, is_superuser=True).exists():
-        raise Forbidden(str(IsAdmin.message))
+    require_admin(caller)
     if request.provider_id:
         return actions.provider_with(request.provider_id).kind
     actions.check_name(request.name)

@@ -2,7 +2,6 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpResponseBase, StreamingHttpResponse
 from django.urls import path, reverse
@@ -23,6 +22,7 @@ from chat.models import Share
 from chat.sharing import links
 from chat.sharing.markdown import conversation_as_markdown
 from switchboard.accounts.auth import user_of
+from switchboard.accounts.mail import public_link
 from switchboard.core import db
 from switchboard.core.errors import NotFound
 
@@ -38,7 +38,7 @@ class ShareSerializer(serializers.ModelSerializer[Share]):
         fields = ["id", "conversation_id", "url", "title", "message_count", "created_at"]
 
     def get_url(self, share: Share) -> str:
-        return settings.PUBLIC_URL.removesuffix(settings.BASE_PATH) + reverse("share", args=[share.token])
+        return public_link(reverse("share", args=[share.token]))
 
 
 class Shares(generics.ListAPIView[Share]):

@@ -72,7 +72,7 @@ async def beat() -> None:
     if _followed or time.monotonic() >= _next_look:
         await db.read(ensure_worker)
         for user_id in await db.read(_users_of_ended):
-            await bus.publish(bus.user_topic(user_id), bus.event("chat.conversation.imported", {}))
+            await bus.tell_user(user_id, "chat.conversation.imported", {})
         if await db.read(_abandoned().exists):
             await db.write(lambda: _abandoned().delete())
         # Not awaited: the storage may be far away, and the beat has leases to renew.

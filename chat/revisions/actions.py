@@ -14,16 +14,11 @@ from chat.turn.origin import Origin
 from chat.turn.requests import NewWording
 from chat.turn.runner import Turn
 from switchboard.core import bus, db
-from switchboard.core.jsonio import JsonObject
-
-
-async def _tell_tabs(origin: Origin, event: str, data: JsonObject) -> None:
-    await bus.publish(bus.user_topic(origin.caller.user_id), bus.event(event, data))
 
 
 async def _announce_switch(origin: Origin, conversation: Conversation, message_id: UUID) -> None:
     switch = {"conversation": conversation.as_json(), "message_id": message_id}
-    await _tell_tabs(origin, "chat.conversation.switched", switch)
+    await bus.tell_user(origin.caller.user_id, "chat.conversation.switched", switch)
 
 
 async def choose(origin: Origin, message_id: UUID) -> Conversation:
@@ -36,7 +31,7 @@ async def choose(origin: Origin, message_id: UUID) -> Conversation:
 async def edit(origin: Origin, answer_id: UUID, wording: NewWording) -> Message:
     user_id = origin.caller.user_id
     answer = await db.write(writes.edit_answer, user_id, answer_id, wording.content, as_copy=wording.as_copy)
-    await _tell_tabs(origin, "chat.message.edited", answer.as_json())
+    await bus.tell_user(user_id, "chat.message.edited", answer.as_json())
     if wording.as_copy:
         await _announce_switch(origin, answer.conversation, answer.pk)
     return answer
@@ -44,7 +39,7 @@ async def edit(origin: Origin, answer_id: UUID, wording: NewWording) -> Message:
 
 async def fork(origin: Origin, message_id: UUID) -> Conversation:
     forked = await forks.fork(origin.caller.user_id, message_id)
-    await _tell_tabs(origin, "chat.conversation.updated", forked.as_json())
+    await bus.tell_user(origin.caller.user_id, "chat.conversation.updated", forked.as_json())
     return forked
 
 
@@ -67,5 +62,5 @@ async def withdraw(origin: Origin, answer_id: UUID) -> Message:
         await live.stop_anywhere(each)
         await announce_deleted(each)
     gone = {"conversation_id": question.conversation_id, "ids": [question.pk, *answer_ids]}
-    await _tell_tabs(origin, "chat.message.withdrawn", gone)
+    await bus.tell_user(origin.caller.user_id, "chat.message.withdrawn", gone)
     return question

@@ -80,9 +80,13 @@ def _whole(token: ApiToken) -> ApiToken:
     return token
 
 
-def _bearer_digest(header: str) -> str | None:
+def bearer_in(header: str) -> str | None:
     scheme, _separator, secret = header.partition(" ")
-    return digest_of(secret.strip()) if scheme.lower() == "bearer" else None
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def _bearer_digest(header: str) -> str | None:
+    return None if (secret := bearer_in(header)) is None else digest_of(secret)
 
 
 def _require_own_origin(headers: dict[bytes, str]) -> None:
@@ -127,6 +131,13 @@ class IsAdmin(permissions.BasePermission):
 
     def has_permission(self, request: Request, view: Any) -> bool:
         return request.user.is_superuser
+
+
+def require_admin(caller: Caller) -> User:
+    """`IsAdmin`, for what is not a view."""
+    if not (admin := User.objects.filter(pk=caller.user_id, is_superuser=True).first()):
+        raise Forbidden(str(IsAdmin.message))
+    return admin
 
 
 def user_of(request: Any) -> User:

@@ -59,6 +59,15 @@ def publish_on_commit(topic: str, envelope: Envelope) -> None:
     transaction.on_commit(lambda: async_to_sync(publish)(topic, envelope), robust=True)
 
 
+async def tell_user(user_id: uuid.UUID, name: str, data: Any, **extra: Any) -> None:
+    """Send an event to each of a user's sockets."""
+    await publish(user_topic(user_id), event(name, data, **extra))
+
+
+def tell_user_on_commit(user_id: uuid.UUID, name: str, data: Any) -> None:
+    publish_on_commit(user_topic(user_id), event(name, data))
+
+
 async def send(address: str, envelope: Envelope) -> None:
     """Deliver to the one subscription that has this address."""
     await _layer().send(address, envelope)

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from twisted.web import http
 
 from extensions.runtimes.sidecar import tokens
-from switchboard.accounts.auth import authenticate, authenticate_for_mcp
+from switchboard.accounts.auth import authenticate, authenticate_for_mcp, bearer_in
 from switchboard.core import jsonio, uploads
 from switchboard.core.background import spawn
 from switchboard.core.errors import SwitchboardError, TooLarge, TooManyAtOnce
@@ -222,8 +222,8 @@ async def _sender(request_headers: Any) -> UUID:
     if key := headers.get(b"x-api-key"):
         headers.setdefault(b"authorization", b"Bearer " + key)
     scope = {"type": "http", "method": "GET", "path": "/", "headers": list(headers.items())}
-    secret = headers.get(b"authorization", b"").decode("latin-1").partition(" ")[2].strip()
-    if secret.startswith(tokens.PREFIX):
+    secret = bearer_in(headers.get(b"authorization", b"").decode("latin-1"))
+    if secret and secret.startswith(tokens.PREFIX):
         return tokens.read(secret).user_id
     with suppress(SwitchboardError):
         return (await authenticate_for_mcp(scope)).user_id

@@ -38,7 +38,7 @@ async def publish(token: tokens.Token, frame: Frame, sender: str | None = None) 
         return await results.deliver(token, event.removeprefix("tool.result."), frame.data)
     if event != "chat.message.send":
         check_publishable(installed.manifest, event, frame.data)
-        return await bus.publish(bus.user_topic(token.user_id), bus.event(event, frame.data, sender=sender))
+        return await bus.tell_user(token.user_id, event, frame.data, sender=sender)
     if not allows_event(installed.manifest.permissions, event):
         raise MissingPermission(installed.manifest.id, f"events:{event}")
     installed.require("chat:send")

@@ -1,12 +1,10 @@
-from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from extensions.runtimes.mcp.adding import Added, add_servers
-from switchboard.accounts.auth import Caller
+from switchboard.accounts.auth import Caller, require_admin
 from switchboard.accounts.endpoint import ApiEndpoint
-from switchboard.accounts.models import User
 from switchboard.core import db, jsonio
-from switchboard.core.errors import Forbidden, Invalid
+from switchboard.core.errors import Invalid
 from switchboard.core.jsonio import JsonObject
 
 
@@ -39,9 +37,7 @@ class AddMcpServers(ApiEndpoint[NewMcpServers]):
     responses = {200: AddedMcpServers}
 
     async def respond(self, caller: Caller, request: NewMcpServers) -> JsonObject:
-        admin = await db.read(User.objects.filter(pk=caller.user_id, is_superuser=True).first)
-        if not admin:
-            raise Forbidden(_("Only an admin may do this."))
+        admin = await db.read(require_admin, caller)
         text = request.config if isinstance(request.config, str) else jsonio.dumps(request.config)
         added = await add_servers(text, request.name, admin.username, approve=request.approve)
         if all(each.error for each in added):

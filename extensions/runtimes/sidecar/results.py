@@ -9,10 +9,10 @@ from yarl import URL
 
 from extensions.runtimes.base import ExtensionFault
 from extensions.runtimes.sidecar.tokens import Token
-from switchboard.core import bus, jsonio
+from switchboard.core import bus
 from switchboard.core.errors import Conflict, Forbidden, Invalid
 from switchboard.core.jsonio import JsonObject
-from tools.protocol import Output, Source, ToolError
+from tools.protocol import Output, Source, ToolError, as_text, reason_in
 
 MAX_SOURCES, MAX_TITLE_CHARACTERS, MAX_URL_CHARACTERS = 50, 300, 2000
 RECEIPT_SECONDS = 5
@@ -29,14 +29,10 @@ def output_of(fields: JsonObject) -> Output:
     if not _is_result(fields):
         raise ExtensionFault(f"Its answer must be {SHAPE}.")
     if fields.get("error") is not None:
-        raise ToolError(_as_text(fields["error"]) or "The tool failed, and gave no reason.")
+        raise ToolError(reason_in(fields["error"]))
     listed = fields.get("sources")
     candidates = listed[:MAX_SOURCES] if isinstance(listed, list) else []
-    return Output(_as_text(fields["result"]), sources=[each for each in map(_source, candidates) if each])
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else jsonio.dumps(value)
+    return Output(as_text(fields["result"]), sources=[each for each in map(_source, candidates) if each])
 
 
 def _source(candidate: Any) -> Source | None:

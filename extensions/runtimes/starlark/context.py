@@ -115,7 +115,7 @@ class Context:
         self._write(text[:MAX_LOG_CHARACTERS])
 
     async def _deliver(self, name: str, data: JsonObject) -> None:
-        await bus.publish(bus.user_topic(self.user_id), bus.event(name, data))
+        await bus.tell_user(self.user_id, name, data)
 
     def _write(self, text: str) -> None:
         script_log.info("%s: %r", self.installed.manifest.id, text)
