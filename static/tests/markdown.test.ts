@@ -142,8 +142,9 @@ for (const [opening, unit] of [
   ["", "没有标点的文字"],
   ["", "> A quoted line.\n"],
   ["- One\n- ", "An item's sentence. "],
+  ["```json\n", '{"minified":1},'],
 ] as const) {
-  test(`a paragraph of ${JSON.stringify(unit)} is cut while it grows, and whole at its end`, () => {
+  test(`an endless run of ${JSON.stringify(unit)} is cut while it grows, and whole at its end`, () => {
     const text = `# Title\n\n${opening}${unit.repeat(1000)}\n\n- End`;
     const stream = new MarkdownStream(TEX);
     for (let end = 0; end < text.length; end += 47) {

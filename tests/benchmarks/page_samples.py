@@ -37,6 +37,7 @@ LONG_ANSWERS = {
     "quoted lines": ("", "> Line {n} says to measure the **queue** before you raise its `level`.\n"),
     "nested list": ("1. Shards\n", "    - Measure the **queue** of shard {n} before you raise its `level`\n"),
     "code in a list": ("1. Run\n   ```python\n", "   total_{n} = sum(rate * 2**k for k in range({n}))\n"),
+    "code line": ("```json\n", '{{"shard":{n},"queue":"short"}},'),
     "Chinese": ("", "第{n}步是先测量**队列**的长度\uff0c再决定是否提高它的级别。"),
     "no spaces": ("", "第{n}步是先测量队列的长度再决定是否提高它的级别"),
     "reasoning": (

@@ -65,9 +65,13 @@ def test_mounted_under_a_prefix_on_plain_http(new_server, new_tab):
     tab.composer.press("ControlOrMeta+v")
     expect(tab.composer).to_have_value("import this")
 
+    private = {"name": "private.txt", "mimeType": "text/plain", "buffer": b"Mine"}
+    tab.page.locator(".composer [type=file]").set_input_files(private)
+    expect(tab.page.get_by_text("1 file attached")).to_be_attached()
     tab.open_settings("General")
     tab.button("Sign out").click()
     expect(tab.page).to_have_url(f"{url}/login")
+    assert "private.txt" not in tab.page.evaluate("JSON.stringify(localStorage)")
     tab.sign_in("ada", "a long enough secret")
     expect(tab.composer).to_have_value("")
     assert [each for each in requested if not each.startswith((f"{url}/", "blob:"))] == []

@@ -7,13 +7,15 @@ const LOOKAHEAD_LINES = 2;
 const LONG_BLOCK_LINES = 12;
 const LONG_TEXT = 1200;
 const BLANK = /^[\s>]*$/;
+const INDENT = /^[\s>]*/;
 const MARKERS = /^(?:[\s>]|[-*+]\s|\d+[.)]\s)*/;
+const TO_ANY_LETTER = /^.+(?=[\p{L}\p{N}\p{So}])/su;
 /** Each ends at the last place of its kind before a word, where no other block can begin. */
 const WAYS_TO_CUT = [
   /^.*\n[ \t>]*(?=[*_"“「]*\p{L})/su,
   /^.*(?:[.!?] |[。！？])(?=\p{L})/su,
   /^.*[ ，、](?=\p{L})/su,
-  /^.+(?=[\p{L}\p{N}\p{So}])/su,
+  TO_ANY_LETTER,
 ];
 
 export interface Cut {
@@ -25,6 +27,8 @@ export interface Cut {
   rest: string;
   /** The text up to the cut, if that is within the path's last block. */
   before?: string;
+  /** It changes how the text reads, so the finished text is parsed again. */
+  isRough?: boolean;
 }
 
 function pathTo(blocks: Block[], line: number): Block[] {
@@ -58,7 +62,19 @@ function paragraphCut(blocks: Block[], lines: string[]): Cut | undefined {
   const kept = linesToKeep(path, lines, firstLine).filter((line) => line <= firstLine);
   const after = MARKERS.exec(paragraph) + lines.slice(firstLine).join("").slice(start.length);
   const before = lines.slice(0, firstLine).join("") + start;
-  return { path, kept, rest: pick(lines, kept.slice(0, -1)) + after, before };
+  return { path, kept, rest: pick(lines, kept.slice(0, -1)) + after, before, isRough: true };
+}
+
+/** Cuts an endless line of code, such as minified data, which then shows as several. */
+function codeLineCut(blocks: Block[], lines: string[]): Cut | undefined {
+  const [path, line, number] = [pathTo(blocks, lines.length), lines.at(-1) ?? "", lines.length - 1];
+  const last = path.at(-1);
+  if (!last?.isFenced || last.firstLine === number || line.length < 2 * LONG_TEXT) return;
+  const start = TO_ANY_LETTER.exec(line)?.[0] ?? "";
+  if (start.length < LONG_TEXT) return;
+  const kept = linesToKeep(path, lines, lines.length);
+  const rest = pick(lines, kept) + INDENT.exec(line) + line.slice(start.length);
+  return { path, kept, rest, before: lines.slice(0, -1).join("") + start, isRough: true };
 }
 
 function lineCut(path: Block[], lines: string[], lastSafeLine: number): Cut | undefined {
@@ -77,7 +93,7 @@ function lineCut(path: Block[], lines: string[], lastSafeLine: number): Cut | un
 /** The cuts that are worth trying, best first. Only a parse of its rest shows that one is sound. */
 export function* cutsOf(text: string, blocks: Block[]): Generator<Cut | undefined> {
   const lines = text.split(/(?<=\n|\r(?!\n))/);
-  yield paragraphCut(blocks, lines);
+  yield paragraphCut(blocks, lines) ?? codeLineCut(blocks, lines);
   const lastSafeLine = lines.length - 1 - LOOKAHEAD_LINES;
   for (const path = pathTo(blocks, lastSafeLine); path.length > 0; path.pop()) {
     yield lineCut([...path], lines, lastSafeLine);

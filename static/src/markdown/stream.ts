@@ -3,8 +3,8 @@
  *
  * Blocks that no later text can change are settled: they are never parsed again and keep their
  * identity, so that the view skips them. That holds inside a long list, quotation, table or fence
- * too, of which only the opening line is parsed again. A very long paragraph is cut into several
- * until the text is finished.
+ * too, of which only the opening line is parsed again. A very long paragraph or line of code is cut
+ * into several until the text is finished.
  */
 
 import { type Cut, cutsOf } from "./cuts";
@@ -58,8 +58,7 @@ export class MarkdownStream {
   #levels: Level[] = [];
   /** What is not settled, after the lines that open the blocks that it is in. */
   #tail = "";
-  /** Emphasis or a link may have reached across the cut. */
-  #hasCutParagraph = false;
+  #hasRoughCut = false;
 
   constructor(private markers: Markers) {}
 
@@ -71,10 +70,10 @@ export class MarkdownStream {
   /** The blocks of `text`, which is usually the previous text and some more. */
   update(text: string, finished: boolean): Tree[] {
     // A link's definition reaches back into settled blocks.
-    const isStale = finished && (this.#hasCutParagraph || MAY_DEFINE_LINK.test(text));
+    const isStale = finished && (this.#hasRoughCut || MAY_DEFINE_LINK.test(text));
     // Far quicker than `startsWith`, which compares a character at a time.
     if (isStale || text.slice(0, this.#text.length) !== this.#text) {
-      [this.#text, this.#levels, this.#tail, this.#hasCutParagraph] = ["", [], "", false];
+      [this.#text, this.#levels, this.#tail, this.#hasRoughCut] = ["", [], "", false];
     }
     this.#tail += text.slice(this.#text.length);
     this.#text = text;
@@ -93,7 +92,7 @@ export class MarkdownStream {
       const levels = this.#levelsAfter(cut, blocks, rest);
       if (!levels) continue;
       [this.#levels, this.#tail] = [levels, cut.rest];
-      this.#hasCutParagraph ||= cut.before !== undefined && cut.path.at(-1)?.tree.tag === "p";
+      this.#hasRoughCut ||= Boolean(cut.isRough);
       return rest;
     }
     return blocks;
