@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from chat.models import Conversation, Message, Role
 from switchboard.core.errors import Conflict, Invalid, NotFound
@@ -22,6 +23,10 @@ _BRANCH = """
     )
     SELECT id FROM branch
 """
+
+
+class NotEnded(Conflict):
+    message = gettext_noop("An answer here has not ended. Wait for it, or stop it first.")
 
 
 def conversation_for(user_id: UUID, conversation_id: UUID, *, lock: bool = False) -> Conversation:

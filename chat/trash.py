@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from chat.conversations import conversation_for
-from chat.models import Conversation, Message, Status
+from chat.models import UNFINISHED, Conversation, Message
 from chat.turn import answers
 from switchboard.core import db
 from switchboard.core.background import spawn
@@ -20,7 +20,6 @@ from tools.protocol import OPEN_STATUSES
 KEPT_FOR = timedelta(minutes=1)
 # On SQLite, nobody else can write during a step.
 CHATS_PER_STEP, MESSAGES_PER_STEP = 50, 300
-UNFINISHED = [Status.STREAMING, Status.AWAITING_APPROVAL]
 
 _emptying: asyncio.Task[None] | None = None
 

@@ -13,7 +13,7 @@ from chat.archive.records import (
     without_trust,
 )
 from chat.importers.errors import Unreadable
-from chat.models import Role, Status
+from chat.models import UNFINISHED, Role, Status
 from chat.parts import Attachment, Text, ToolCall
 from chat.turn.answers import NOT_RUN, OUTCOME_UNKNOWN
 from switchboard.core import jsonio
@@ -46,7 +46,7 @@ def read(source: JsonObject) -> ConversationRecord:
 
 def _settle(message: MessageRecord) -> None:
     """A turn that was under way when the file was written does not go on here."""
-    if message.status in (Status.STREAMING, Status.AWAITING_APPROVAL):
+    if message.status in UNFINISHED:
         message.status = Status.STOPPED
     if message.error is not None:
         message.error = {"code": "provider_error", "message": "", **message.error}

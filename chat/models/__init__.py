@@ -4,7 +4,7 @@ from chat.models.files import File, FileUse
 from chat.models.folders import Folder
 from chat.models.imports import Import
 from chat.models.keys import KeyState, ProviderKey, Setback
-from chat.models.messages import Message, Role, Status
+from chat.models.messages import UNFINISHED, Message, Role, Status
 from chat.models.personas import Persona
 from chat.models.providers import Fallback, Provider, ProviderModel
 from chat.models.retention import Retention
@@ -14,6 +14,7 @@ from chat.models.titles import TitlePolicy
 from chat.models.usage import UsageDay, UsageRecord
 
 __all__ = [
+    "UNFINISHED",
     "Budget",
     "Conversation",
     "Fallback",

@@ -25,6 +25,9 @@ class Status(models.TextChoices):
     INTERRUPTED = "interrupted"
 
 
+UNFINISHED = (Status.STREAMING, Status.AWAITING_APPROVAL)
+
+
 class Message(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)

@@ -10,11 +10,11 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from chat import temporary, trash
-from chat.conversations import branch_ending_at, message_for, stored_id
+from chat.conversations import NotEnded, branch_ending_at, message_for, stored_id
 from chat.files.store import keep_files_of
-from chat.models import Conversation, Message
+from chat.models import UNFINISHED, Conversation, Message
 from switchboard.core import db
-from switchboard.core.errors import Conflict, NotFound
+from switchboard.core.errors import NotFound
 
 TITLE_LIMIT = 200
 PER_WRITE = 300
@@ -48,8 +48,8 @@ async def fork(user_id: UUID, message_id: UUID) -> Conversation:
 def _planned(user_id: UUID, message_id: UUID) -> tuple[Conversation, list[list[_Copy]]]:
     source = message_for(user_id, message_id).conversation
     branch = list(branch_ending_at(message_id).values_list("pk", "status"))
-    if not branch or any(status in trash.UNFINISHED for _, status in branch):
-        raise _not_ended()
+    if not branch or any(status in UNFINISHED for _, status in branch):
+        raise NotEnded
     new_ids = [uuid4() for _ in branch]
     copies = [
         _Copy(new_ids[position], new_ids[position - 1] if position else None, position, original_id)
@@ -68,10 +68,6 @@ def _planned(user_id: UUID, message_id: UUID) -> tuple[Conversation, list[list[_
     return forked, [copies[start : start + PER_WRITE] for start in range(0, len(copies), PER_WRITE)]
 
 
-def _not_ended() -> Conflict:
-    return Conflict(gettext("An answer here has not ended. Wait for it, or stop it first."))
-
-
 def _copy(copies: list[_Copy], conversation_id: UUID) -> None:
     if not trash.restorable().filter(pk=conversation_id).update(deleted_at=timezone.now()):
         raise NotFound("conversation")
@@ -80,8 +76,8 @@ def _copy(copies: list[_Copy], conversation_id: UUID) -> None:
     # The original may have been erased or continued since the last step.
     if copied.count() < len(copies):
         raise NotFound("message")
-    if copied.filter(status__in=trash.UNFINISHED).exists():
-        raise _not_ended()
+    if copied.filter(status__in=UNFINISHED).exists():
+        raise NotEnded
     keep_files_of(copied.alias(json=Cast("parts", TextField())).filter(json__contains='"type":"file"'))
 
 

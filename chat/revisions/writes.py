@@ -7,15 +7,13 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from chat.conversations import answer_for, conversation_for, question_of
+from chat.conversations import NotEnded, answer_for, conversation_for, question_of
 from chat.files.store import release_files_of
-from chat.models import Message, Status
+from chat.models import UNFINISHED, Message, Status
 from chat.parts import Part, Text, ToolCall
 from chat.revisions import forks
 from chat.turn import answers, exchanges
 from switchboard.core.errors import Conflict
-
-UNFINISHED = (Status.STREAMING, Status.AWAITING_APPROVAL)
 
 
 def _locked_answer(user_id: UUID, answer_id: UUID) -> Message:
@@ -28,7 +26,7 @@ def _locked_answer(user_id: UUID, answer_id: UUID) -> Message:
 
 def _check_ended(message: Message) -> None:
     if message.status in UNFINISHED:
-        raise Conflict(gettext("An answer here has not ended. Wait for it, or stop it first."))
+        raise NotEnded
 
 
 def _new_version_of(answer: Message) -> Message:

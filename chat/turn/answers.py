@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chat.conversations import answer_for
-from chat.models import Message, Status
+from chat.models import UNFINISHED, Message, Status
 from chat.turn.errors import Interrupted, LeaseLost
 from switchboard.core.errors import Conflict, SwitchboardError
 from tools import ledger, rules
@@ -104,10 +104,8 @@ def request_stop(user_id: UUID, message_id: UUID) -> tuple[Message, bool]:
 
 def stop_unfinished(conversation_id: UUID) -> None:
     """End a chat's answers as they were last saved. Their turns find their leases gone at the next beat."""
-    unfinished = [Status.STREAMING, Status.AWAITING_APPROVAL]
-    for answer in Message.objects.filter(
-        conversation=conversation_id, status__in=unfinished
-    ).select_for_update():
+    unfinished = Message.objects.filter(conversation=conversation_id, status__in=UNFINISHED)
+    for answer in unfinished.select_for_update():
         _leave_streaming(answer, Status.STOPPED)
         _save_state(answer)
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import Error as DatabaseError
 
 from chat.conversations import message_for
-from chat.models import Message, Status
+from chat.models import UNFINISHED, Message, Status
 from switchboard.core import bus, db
 from switchboard.core.background import spawn
 from switchboard.core.errors import NotFound
@@ -20,7 +20,7 @@ def _answer_topic(answer_id: UUID) -> str:
 
 
 def _state_event(answer: Message) -> bus.Envelope:
-    has_ended = answer.status not in (Status.STREAMING, Status.AWAITING_APPROVAL)
+    has_ended = answer.status not in UNFINISHED
     name = "chat.message.received" if has_ended else "chat.message.updated"
     return bus.event(name, answer.as_json(), is_settled=answer.status != Status.STREAMING)
 

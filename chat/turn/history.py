@@ -6,7 +6,7 @@ from itertools import groupby
 from uuid import UUID
 
 from chat.conversations import branch_ending_at
-from chat.models import Message, Role, Status
+from chat.models import UNFINISHED, Message, Role, Status
 from chat.parts import Part, Text
 from chat.providers.types import Entry
 from chat.turn import answers
@@ -70,5 +70,5 @@ def _read_branch_above(question_id: UUID) -> tuple[UUID | None, list[Entry], lis
         raise LeaseLost
     rows.pop()
     entries = [entry for _, _, role, parts in rows for entry in entries_of(role, parts)]
-    unfinished = [row[:2] for row in rows if row[1] in (Status.STREAMING, Status.AWAITING_APPROVAL)]
+    unfinished = [row[:2] for row in rows if row[1] in UNFINISHED]
     return rows[-1][0] if rows else None, entries, unfinished
