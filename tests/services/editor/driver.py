@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.model import calls, says
+from tests.support.server import eventually
 
 
 class Editor:
@@ -59,16 +60,20 @@ class Editor:
     def use(self, *steps):
         """Have the model call each (tool, arguments) in turn, and return what it was told."""
         self.model.script(*(calls(*step) for step in steps), says("Done."))
-        before = self.answers.count()
+        before, asked = self.answers.count(), len(self.model.requests)
         composer = self.chat.get_by_role("textbox", name="Message")
         composer.fill("Go on")
         composer.press("Enter")
-        for tool, arguments in steps:
+        for number, (tool, arguments) in enumerate(steps, 1):
             if tool == "git_commit":
                 expect(self.tab.dialog).to_contain_text(f"to the branch {arguments['branch']},")
             if tool in ("run_command", "git_commit"):
                 self.tab.dialog.get_by_role("button", name="Allow once").click()
-                expect(self.tab.button("Allow once")).to_have_count(0)
+                # Not for the prompt to go, since the next can take its place between two looks.
+                self._wait_for_request(asked + number)
         expect(self.answers.nth(before)).to_have_attribute("data-status", "complete", timeout=120_000)
         told = [each["content"] for each in self.model.requests[-1]["messages"] if each["role"] == "tool"]
         return told[-len(steps) :]
+
+    def _wait_for_request(self, index):
+        eventually(lambda: self.page.wait_for_timeout(20) or len(self.model.requests) > index, 120)

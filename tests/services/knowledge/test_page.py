@@ -70,6 +70,6 @@ def test_from_setting_up_to_a_citation_that_opens_in_its_document(
     tab.button("Delete collection").click()
     tab.button("Delete").click()
     eventually(lambda: page.wait_for_timeout(20) or b"Dogs are" not in index.read_bytes())
-    assert admin.get("extensions/knowledge/records").json()["results"] == []
+    eventually(lambda: admin.get("extensions/knowledge/records").json()["results"] == [])
     tab.open(f"/c/{chat}")
     expect(tab.answer).to_contain_text("No such document")
