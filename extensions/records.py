@@ -21,6 +21,7 @@ MAX_RECORDS = 10_000
 MAX_SUMMARY_BYTES = 1000
 MAX_RECORD_BYTES = 8 << 20
 MAX_BYTES = 100 << 20
+ENTRY_FIELDS = ("key", "revision", "summary_json", "size")
 
 
 def _extension_of(user: User, extension_id: str) -> Extension:
@@ -33,22 +34,21 @@ def _kept(user: User, extension: Extension) -> QuerySet[StoredRecord]:
     return StoredRecord.objects.filter(user=user, extension=extension).order_by("key")
 
 
-def _entry(record: StoredRecord) -> jsonio.JsonObject:
-    summary = orjson.loads(record.summary_json)
-    return {"key": record.key, "revision": record.revision, "summary": summary, "size": record.size}
+def _entry(key: str, revision: str, summary_json: str, size: int) -> jsonio.JsonObject:
+    return {"key": key, "revision": revision, "summary": orjson.loads(summary_json), "size": size}
 
 
 def entries(user: User, extension_id: str, prefix: str) -> list[jsonio.JsonObject]:
-    found = _kept(user, _extension_of(user, extension_id)).filter(key__startswith=prefix).defer("value_json")
+    found = _kept(user, _extension_of(user, extension_id)).filter(key__startswith=prefix)
     # SQLite's LIKE ignores case.
-    return [_entry(record) for record in found if record.key.startswith(prefix)]
+    return [_entry(*row) for row in found.values_list(*ENTRY_FIELDS) if row[0].startswith(prefix)]
 
 
 def read(user: User, extension_id: str, key: str) -> jsonio.JsonObject:
-    record = _kept(user, _extension_of(user, extension_id)).filter(key=_checked(key)).first()
-    if not record:
+    found = _kept(user, _extension_of(user, extension_id)).filter(key=_checked(key))
+    if not (row := found.values_list("value_json", *ENTRY_FIELDS).first()):
         raise NotFound("record")
-    return {**_entry(record), "value": orjson.loads(record.value_json)}
+    return {**_entry(*row[1:]), "value": orjson.loads(row[0])}
 
 
 @transaction.atomic

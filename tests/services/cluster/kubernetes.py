@@ -130,6 +130,7 @@ def kubernetes(folder):
             *(f"--{each}-client-urls={store}" for each in ("listen", "advertise")),
             *(f"--{each}-peer-urls={peers}" for each in ("listen", "initial-advertise")),
             f"--initial-cluster=default={peers}",
+            "--unsafe-no-fsync",
         )
         start(
             programs / "kube-apiserver",

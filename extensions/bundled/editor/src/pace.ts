@@ -2,6 +2,7 @@
 const BURST = 1700;
 const PER_SECOND = 440;
 const CHARACTERS_PER_MESSAGE = 5000;
+const LONGEST_TASK_MS = 30;
 
 let allowance = BURST;
 let countedAt = performance.now();
@@ -24,4 +25,20 @@ export async function mapFew<T, R>(items: T[], work: (item: T) => Promise<R>): P
   };
   await Promise.all([worker(), worker(), worker(), worker()]).finally(() => queue.splice(0));
   return results;
+}
+
+/** Lets the page draw and take keys between the items. It stops once `work` returns false. */
+export async function forEachGently<T>(items: T[], work: (item: T, index: number) => unknown) {
+  let pausedAt = performance.now();
+  for (const [index, item] of items.entries()) {
+    if (work(item, index) === false) return;
+    if (performance.now() - pausedAt < LONGEST_TASK_MS) continue;
+    await new Promise((go) => {
+      // Unlike a timer, this is not slowed in a background tab.
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = go;
+      port2.postMessage(null);
+    });
+    pausedAt = performance.now();
+  }
 }

@@ -1,4 +1,5 @@
 import { readText } from "./bytes";
+import { forEachGently } from "./pace";
 import { matcherOf } from "./paths";
 import type { Workspace } from "./workspace";
 
@@ -25,17 +26,18 @@ export async function search(workspace: Workspace, wanted: string, within?: stri
   const flags = wanted === wanted.toLowerCase() ? "i" : "";
   const expression = new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
   const matches: Match[] = [];
-  for (const [index, bytes] of contents.entries()) {
+  await forEachGently(contents, (bytes, index) => {
     const text = readText(bytes)?.text ?? "";
-    if (!expression.test(text)) continue;
+    if (!expression.test(text)) return true;
     for (const [number, line] of text.split("\n").entries()) {
       const at = line.search(expression);
       if (at < 0) continue;
-      if (matches.length === MOST_MATCHES) return { matches, hasMore: true };
       const start = line.length > EXCERPT ? Math.max(0, at - EXCERPT / 4) : 0;
       const excerpt = line.slice(start, start + EXCERPT).trim();
       matches.push({ path: files[index]?.[0] ?? "", line: number + 1, excerpt });
+      if (matches.length > MOST_MATCHES) return false;
     }
-  }
-  return { matches, hasMore: false };
+    return true;
+  });
+  return { matches: matches.slice(0, MOST_MATCHES), hasMore: matches.length > MOST_MATCHES };
 }

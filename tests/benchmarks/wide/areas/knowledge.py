@@ -31,7 +31,8 @@ def collect(count):
 
     kept = [{"key": "collection:all", "value": {}, "summary": {"name": "All"}}]
     for number, text in zip(range(count), texts(), strict=False):
-        summary = {"name": f"Report {number}", "collection": "all"}
+        # The last to be indexed is listed first.
+        summary = {"name": f"Report {count - number}", "collection": "all"}
         kept.append({"key": f"document:{number:010x}", "value": text, "summary": summary})
     user, lines = User.objects.get(username="user"), "\n".join(map(json.dumps, kept)).encode()
     records.restore(user, Extension.objects.get(slug="knowledge"), lines)
@@ -61,20 +62,10 @@ def run(bench):
     enable(bench, "knowledge-index", embeddings="off")
     index = bench.server.data_dir / "sidecars/knowledge-index/users" / bench.inside(collect, count)
     with person_at(bench) as person:
-        indexed = ("main:not(:has(progress)):has(.kn-documents li) [role=status]", "documents.")
-
-        def index_all():
-            person.visits(MODE, ROW, "Ready")
-            return person.sees(*indexed)
-
-        timed("index all by keywords", "Page", index_all)
-        added = itertools.islice(texts(), 10)
-        files = {f"Added {number}.txt": text for number, text in enumerate(added)}
-        timed(
-            "add ten, by keywords",
-            "Page",
-            lambda: person.chooses("Add documents", files, ROW, "Ready", min(200, count + 10)),
-        )
+        timed("index all by keywords", "Page", lambda: person.visits(MODE, f"{ROW}:first-child", "Ready"))
+        files = {f"Added {number}.txt": text for number, text in zip(range(10), texts(), strict=False)}
+        added = (f"{ROW}:has([aria-label^='Remove Added'])", "Ready", 10)
+        timed("add ten, by keywords", "Page", lambda: person.chooses("Add documents", files, *added))
         fill_with_random_vectors(index, model_folder)
         enable(bench, "knowledge-index", embeddings="local", local_model=model_folder)
         use(timed, person)

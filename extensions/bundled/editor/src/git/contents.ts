@@ -2,7 +2,7 @@
 
 import { packTar, unpackTar } from "modern-tar";
 import { type Bytes, blobSha, readText, type Text } from "../bytes";
-import { mapFew } from "../pace";
+import { forEachGently, mapFew } from "../pace";
 import { EXECUTABLE, type File, LINK, type Repository, SUBMODULE, type Tree } from "./provider";
 
 // Past this many, the archive is quicker, and spares the service's rate limit.
@@ -94,17 +94,9 @@ export class Contents {
   async #unpack(commit: string): Promise<void> {
     const body = (await this.repository.archive?.(commit))?.body;
     if (!body) return;
-    let breathedAt = performance.now();
-    for (const { data } of await unpackTar(body.pipeThrough(new DecompressionStream("gzip")))) {
+    const entries = await unpackTar(body.pipeThrough(new DecompressionStream("gzip")));
+    await forEachGently(entries, ({ data }) => {
       if (data) this.#blobs.set(blobSha(data), data);
-      if (performance.now() - breathedAt < 50) continue;
-      await new Promise((go) => {
-        // Unlike a timer, this is not slowed in a background tab.
-        const { port1, port2 } = new MessageChannel();
-        port1.onmessage = go;
-        port2.postMessage(null);
-      });
-      breathedAt = performance.now();
-    }
+    });
   }
 }
