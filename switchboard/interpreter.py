@@ -8,9 +8,9 @@ from contextlib import suppress
 
 OPEN_FILES = 65_536
 SWITCH_SECONDS = 0.001
-YOUNG_OBJECTS = 5000
+YOUNG_OBJECTS = 2000
 # From malloc.h.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 _modules_frozen = 0
 
@@ -49,3 +49,4 @@ def _give_large_blocks_back() -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(M_MMAP_THRESHOLD, 1 << 20)
         mallopt(M_TRIM_THRESHOLD, 4 << 20)
+        mallopt(M_ARENA_MAX, 1)

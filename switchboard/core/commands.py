@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, call_command
@@ -38,3 +39,5 @@ def _migrate() -> None:
             raise CommandError(f"This database is from a later release, which has {'.'.join(min(later))}.")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+            # Each step leaves a set of model classes behind, which the next import would freeze for good.
+            gc.collect()
