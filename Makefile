@@ -28,7 +28,7 @@ test-core: setup-dev
 	cd .cache/core && $(BIN)/pytest --ignore tests/services --ignore tests/packaging -m "not bundled" $(WORKERS) $(ARGS)
 
 test-services: setup-dev
-	$(BIN)/pytest tests/services --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest tests/services --numprocesses 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 # mypy loads the settings, which would otherwise create the real data folder.
 check: export SWITCHBOARD_DATA_DIR := $(CURDIR)/.cache/check
