@@ -6,7 +6,6 @@ import { fromBase64, hashOf, toBase64 } from "./bytes";
 import type { Contents } from "./git/contents";
 import { type Edit, LAYERS, type Layer, type Layers } from "./layers";
 import { reconciled } from "./merge";
-import { pace } from "./pace";
 
 const SAVE_AFTER_MS = 300;
 const RETRY_AFTER_MS = 5000;
@@ -122,7 +121,6 @@ export class Edits {
     const isRemoved = (path: string) => Number(!this.working.has(path) && !this.proposed.has(path));
     const paths = [...this.#unsaved].sort((a, b) => isRemoved(b) - isRemoved(a));
     for (const batch of batchesOf(paths.flatMap((path) => this.#differences(path)))) {
-      await pace(batch.reduce((sum, entry) => sum + lengthOf(entry), 0));
       // Of both layers, since a proposal is made on top of the other.
       const revisions = batch
         .flatMap(({ path }) => this.#keysOf(path))

@@ -1,20 +1,6 @@
-// A little under what the page allows before it stops an extension for flooding it.
-const BURST = 1700;
-const PER_SECOND = 440;
-const CHARACTERS_PER_MESSAGE = 5000;
+/** Much work, done without crowding the page. */
+
 const LONGEST_TASK_MS = 30;
-
-let allowance = BURST;
-let countedAt = performance.now();
-
-/** Waits until a request of this length may be made. */
-export async function pace(characters = 0): Promise<void> {
-  const now = performance.now();
-  allowance = Math.min(BURST, allowance + ((now - countedAt) / 1000) * PER_SECOND);
-  allowance -= 1 + characters / CHARACTERS_PER_MESSAGE;
-  countedAt = now;
-  if (allowance < 0) await new Promise((go) => setTimeout(go, (-allowance / PER_SECOND) * 1000));
-}
 
 /** As `Promise.all` over `items`, but four at a time, which is all that the page sends at once. */
 export async function mapFew<T, R>(items: T[], work: (item: T) => Promise<R>): Promise<R[]> {

@@ -2,7 +2,6 @@
 
 import { hashOf, toBase64 } from "./bytes";
 import { isSame, type Tree } from "./git/provider";
-import { pace } from "./pace";
 import type { Workspace } from "./workspace";
 
 export const RUNNER = "runner";
@@ -59,7 +58,6 @@ export async function run(
     );
     for (let offset = 0; offset < bytes.length; offset += PIECE_BYTES) {
       const base64 = toBase64(bytes.subarray(offset, offset + PIECE_BYTES));
-      await pace(base64.length);
       signal.throwIfAborted();
       await tools.call(RUNNER, "store", {
         layer,

@@ -122,8 +122,10 @@ export class ExtensionHost implements TransportOwner {
   receive(text: unknown): void {
     if (this.state === "stopped") return;
     try {
-      const message = decode(text, this.#transport instanceof InPage);
-      if (!this.peer.isAwaited(message)) this.#messages.spend(String(text).length);
+      const isInPage = this.#transport instanceof InPage;
+      const message = decode(text, isInPage);
+      // One in the page may save large documents, and the time that they take is counted below.
+      if (!this.peer.isAwaited(message)) this.#messages.spend(isInPage ? 0 : String(text).length);
       this.#pageTime.spendOn(() => this.peer.receive(message));
     } catch (error) {
       this.fail(messageOf(error));

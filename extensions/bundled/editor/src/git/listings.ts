@@ -1,7 +1,6 @@
 /** A service takes seconds to list a large commit, so the last listing of each repository is kept. */
 
 import { hashOf } from "../bytes";
-import { pace } from "../pace";
 import type { Repository, Tree } from "./provider";
 
 // A service lists fewer than this in one quick request.
@@ -51,7 +50,6 @@ export class Listings {
     // As one text, which the server need not take apart.
     const text = JSON.stringify(rows);
     if (text.length > LONGEST) return;
-    await pace(text.length * 1.1);
     const revision = all.find(({ key }) => key === this.#key)?.revision;
     await this.records.put(this.#key, text, { revision, summary: { commit, at: Date.now() } });
     for (const { key } of all.filter(({ key }) => key !== this.#key).slice(MOST_KEPT - 1))

@@ -1,7 +1,6 @@
 /** A project kept in the user's account. It has one branch, and remembers only its last commit. */
 
 import { fromBase64, hashOf, toBase64 } from "../bytes";
-import { pace } from "../pace";
 import { applied, type Commit, type File, type Provider, type Repository } from "./provider";
 import { Refused } from "./service";
 
@@ -21,7 +20,6 @@ export function scratch({ storage: { user: storage } }: Switchboard.Context): Pr
     if (newBranch) throw new Error("The scratch project has no other branches.");
     for (const { after } of changes) {
       if (!after?.bytes) continue;
-      await pace((after.size * 4) / 3);
       await storage.set(BLOB + after.sha, toBase64(after.bytes));
     }
     const before = head();
@@ -42,7 +40,7 @@ export function scratch({ storage: { user: storage } }: Switchboard.Context): Pr
     const used = new Set([...tree.values()].map((file) => BLOB + file.sha));
     for (const sha of inUse) used.add(BLOB + sha);
     for (const key of storage.keys())
-      if (key.startsWith(BLOB) && !used.has(key)) await pace().then(() => storage.remove(key));
+      if (key.startsWith(BLOB) && !used.has(key)) await storage.remove(key);
     return { sha, isExact: true };
   }
 

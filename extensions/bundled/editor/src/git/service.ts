@@ -1,7 +1,7 @@
 /** What GitHub's and Gitea's APIs have in common. The server adds the token to each request. */
 
 import { type Bytes, fromBase64 } from "../bytes";
-import { mapFew, pace } from "../pace";
+import { mapFew } from "../pace";
 import type { Repository, Tree } from "./provider";
 
 const LONGEST_BODY = 5_600_000;
@@ -37,7 +37,6 @@ export class Service {
     const body = fields && JSON.stringify(fields);
     if (body && body.length > LONGEST_BODY)
       throw new Error("A commit can carry about 4 MB. Commit fewer files at a time.");
-    await pace(((body?.length ?? 0) * 4) / 3);
     const response = await this.ctx.net.fetch(this.connection, this.prefix + path, {
       method,
       body,
