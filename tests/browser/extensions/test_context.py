@@ -77,17 +77,6 @@ def test_storage_outlives_the_page_and_reaches_other_tabs(tab, new_tab, user, st
     assert result_of(tab) == [None, None, []]
 
 
-def test_large_records_one_after_another_are_no_flood_in_the_page(tab, tool):
-    handler = """async () => {
-        const { records } = ctx.storage;
-        await Promise.all(["a", "b"].map((key) => records.put(key, "x".repeat(6e6))));
-        return (await records.list()).length;
-    }"""
-    tool(handler, permissions=["page:full", "storage:user"], read_only=True)
-
-    assert result_of(tab.open()) == 2
-
-
 def test_a_write_past_the_quota_is_refused_and_undone(tab, probe):
     handler = """async () => {
         await ctx.storage.set("a", 1);

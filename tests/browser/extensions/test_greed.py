@@ -84,3 +84,14 @@ def test_a_stopped_extension_leaves_no_prompt(tab, admin, extension, tool):
     ok(admin.put("admin/extensions/test-hog", json={"is_enabled": False}))
 
     expect(tab.button("Allow once")).to_have_count(0)
+
+
+def test_large_records_one_after_another_are_no_flood_in_the_page(tab, tool):
+    handler = """async () => {
+        const { records } = ctx.storage;
+        await Promise.all(["a", "b"].map((key) => records.put(key, "x".repeat(6e6))));
+        return (await records.list()).length;
+    }"""
+    tool(handler, permissions=["page:full", "storage:user"], read_only=True)
+
+    assert tab.open().call("probe") == "2"
