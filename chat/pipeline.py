@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 from chat.providers import actions, catalog, errors, kinds, relayed, sizes, window
 from chat.providers.failover import BRIEF, Failover, Patience
 from chat.providers.parameters import with_persona
-from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest, is_long
+from chat.providers.types import Batch, Event, Image, Prompt, Usage, Verbatim, WireRequest
 from chat.providers.upstream import Model, Persona
 from chat.screening import incoming, outgoing, wires
 from chat.usage.meter import Meter
@@ -64,7 +64,7 @@ class Generation:
                 on_received = on_received.without(caller.hook_of)
             incoming.check_screenable(on_received, self._request)
         if persona := self.model.persona:
-            self._request = await bulk.run(is_long(self._request), _under, persona, self._request)
+            self._request = await bulk.run(self._request.is_long, _under, persona, self._request)
         self.model = self._asked = await self._screen(self.model, may_route=True)
         self.batches = self._metered()
         if on_received:
@@ -95,10 +95,10 @@ class Generation:
         if model.id not in self._screened:
             # A hook may judge a text by where it goes, so a fallback must pass too.
             await self._screen(model, may_route=False)
-        request = await bulk.run(is_long(self._request), _checked, model, self._screened[model.id])
+        request = await bulk.run(self._request.is_long, _checked, model, self._screened[model.id])
         fitted = None
         if self._chat and isinstance(request, Prompt):
-            fitted = await bulk.run(is_long(request), window.fit, model, request)
+            fitted = await bulk.run(request.is_long, window.fit, model, request)
         lacks_tools = False
         while True:
             sent = fitted.prompt if fitted else request

@@ -8,14 +8,14 @@ from chat.gateway.replies import Chunks, Completion
 from chat.gateway.requests import ChatRequest
 from chat.providers import catalog
 from chat.providers.errors import ModelNotFound
-from switchboard.core import db, jsonio
+from switchboard.core import bulk, db, jsonio
 from switchboard.core.errors import NotFound
 
 
 class ChatCompletions(GatewayEndpoint):
     async def handle(self, body: bytes) -> Any:
         caller = await self.caller()
-        request = ChatRequest(await jsonio.read_object(body))
+        request = ChatRequest(await jsonio.read_object(body), is_long=len(body) > bulk.MANY_BYTES)
         if not request.body.get("stream"):
             completion, usage = await self.answer(caller, request, lambda model: Completion(model.id))
             return completion.as_json(usage)

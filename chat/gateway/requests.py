@@ -9,8 +9,8 @@ from switchboard.core.jsonio import JsonObject
 class ChatRequest:
     kind = "openai"
 
-    def __init__(self, body: JsonObject) -> None:
-        self.body = body
+    def __init__(self, body: JsonObject, *, is_long: bool = False) -> None:
+        self.body, self.is_long = body, is_long
         fields.model_id(body)
         fields.messages(body)
         fields.optional(body, "stream", bool)

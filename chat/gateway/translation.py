@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from chat.gateway import fields
 from chat.gateway.errors import BadParameter, Untranslatable
 from chat.gateway.fields import optional, required
+from chat.gateway.unanswered import Unanswered
 from chat.parts import Part, Text, ToolCall
 from chat.providers.types import Entry, Image, Options, Prompt
 from switchboard.core.jsonio import JsonObject
@@ -44,35 +45,24 @@ def translate(body: JsonObject) -> Prompt:
 def _history(messages: list[JsonObject]) -> tuple[str, list[Entry]]:
     system: list[str] = []
     entries: list[Entry] = []
-    unanswered: list[ToolCall] = []
+    unanswered = Unanswered()
     for index, message in enumerate(messages):
         path, role = f"messages[{index}]", message["role"]
         if role == "tool":
-            call_id = required(message, "tool_call_id", str, path)
-            if not (call := next((each for each in unanswered if each.wire_id == call_id), None)):
-                raise BadParameter(
-                    f"{path}.tool_call_id", _("This answers no call of the message before it.")
-                )
+            call = unanswered.take(message, "tool_call_id", path)
             call.result = _text(message, path)
-            unanswered.remove(call)
-        elif unanswered:
-            break
-        elif role in ("system", "developer"):
+            continue
+        unanswered.refuse_any()
+        if role in ("system", "developer"):
             system.append(_text(message, path))
         elif role == "user":
             entries.append(Entry("user", _content(message, path)))
         elif role == "assistant":
-            unanswered = _calls(message, path)
-            entries.append(Entry("assistant", [Text(text=_text(message, path)), *unanswered]))
+            unanswered.add(calls := _calls(message, path))
+            entries.append(Entry("assistant", [Text(text=_text(message, path)), *calls]))
         else:
             raise Untranslatable(f"{path}.role")
-    if unanswered:
-        raise BadParameter(
-            "messages",
-            _("The tool call “{wire_id}” is not followed by its result.").format(
-                wire_id=unanswered[0].wire_id
-            ),
-        )
+    unanswered.refuse_any()
     return "\n\n".join(system), entries
 
 

@@ -26,7 +26,7 @@ def reporting_to(user_id: UUID) -> QuerySet[Provider]:
 
 def usage_of(provider: Provider) -> list[JsonObject]:
     """One entry for each key. It asks the provider, and blocks."""
-    from chat.providers.http import close_session
+    from chat.providers.http import run_apart
 
     async def one(key: ProviderKey, upstream: Upstream) -> JsonObject:
         entry = {"key_id": key.pk, "label": str(key), "usage": None, "error": None}
@@ -36,12 +36,9 @@ def usage_of(provider: Provider) -> list[JsonObject]:
             return {**entry, "error": error.body()}
 
     async def every(keyed: list[tuple[ProviderKey, Upstream]]) -> list[JsonObject]:
-        try:
-            return await asyncio.gather(*(one(*each) for each in keyed))
-        finally:
-            await close_session()
+        return await asyncio.gather(*(one(*each) for each in keyed))
 
-    return asyncio.run(every([(key, catalog.upstream_of(provider, key)) for key in provider.keys.all()]))
+    return run_apart(every([(key, catalog.upstream_of(provider, key)) for key in provider.keys.all()]))
 
 
 def searcher_for(user_id: UUID) -> Model:

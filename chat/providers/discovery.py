@@ -34,8 +34,10 @@ class SetupFailed(Invalid):
 
 def discover(candidates: Sequence[Upstream], named: Sequence[str] = ()) -> tuple[Upstream, list[Listing]]:
     """Find which candidate address has the API. One that lists nothing will do if models were `named`."""
+    from chat.providers.http import run_apart
+
     adapter = kinds.load(candidates[0].kind)
-    upstream, listings = asyncio.run(_within_deadline(adapter, candidates, named))
+    upstream, listings = run_apart(_within_deadline(adapter, candidates, named))
     by_name = {each.name: each for each in listings if 0 < len(each.name) <= MAX_NAME_CHARACTERS}
     return upstream, [_with_known_window(upstream, _with_known_uses(listing)) for listing in by_name.values()]
 
@@ -43,8 +45,6 @@ def discover(candidates: Sequence[Upstream], named: Sequence[str] = ()) -> tuple
 async def _within_deadline(
     adapter: kinds.Adapter, candidates: Sequence[Upstream], named: Sequence[str]
 ) -> tuple[Upstream, list[Listing]]:
-    from chat.providers.http import close_session
-
     try:
         async with asyncio.timeout(min(MAX_SECONDS, settings.PROVIDER_TIMEOUT)):
             upstream, listings = await _first_that_lists(adapter, candidates, named)
@@ -54,8 +54,6 @@ async def _within_deadline(
         raise _explained(errors.TimedOut(candidates[0]), candidates[0]) from None
     except errors.ProviderError as error:
         raise _explained(error, candidates[0]) from None
-    finally:
-        await close_session()
 
 
 async def _first_that_lists(

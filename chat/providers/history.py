@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from chat.parts import Replay, Text, ToolCall
 from chat.providers import errors
-from chat.providers.types import Entry, Image, Prompt, is_long
+from chat.providers.types import Entry, Image, Prompt
 from chat.providers.upstream import Model, Upstream
 from switchboard.core import bulk, jsonio
 from switchboard.core.errors import InvalidJson
@@ -39,7 +39,7 @@ async def send(
 ) -> T:
     """Few lists say which models see. One that refuses a tool's images is told of them in words."""
     try:
-        return await post(model.upstream, await bulk.run(is_long(prompt), encode, model, prompt))
+        return await post(model.upstream, await bulk.run(prompt.is_long, encode, model, prompt))
     except errors.Rejected:
         sent = (
             part for entry, with_images in entries_for(model, prompt) if with_images for part in entry.parts

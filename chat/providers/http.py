@@ -8,7 +8,7 @@ import asyncio
 import atexit
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Mapping
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -20,6 +20,8 @@ from django.utils.translation import gettext as _
 
 from chat.providers import errors, resets, sse
 from chat.providers.upstream import Upstream
+
+T = TypeVar("T")
 
 CONNECT_SECONDS = 10
 MAX_RESPONSE_BYTES = 128 << 20
@@ -226,6 +228,18 @@ def _session() -> aiohttp.ClientSession:
         connector = aiohttp.TCPConnector(limit=0, ssl=_TLS)
         _sessions[loop] = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
     return _sessions[loop]
+
+
+def run_apart(work: Awaitable[T]) -> T:
+    """For a view or a command, which has no loop. It blocks."""
+
+    async def run() -> T:
+        try:
+            return await work
+        finally:
+            await close_session()
+
+    return asyncio.run(run())
 
 
 async def close_session() -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, Protocol
 
-from chat.parts import Part, Replay
-from switchboard.core.bulk import MANY_ITEMS
+from chat.parts import Part, Replay, ToolCall
+from switchboard.core.bulk import MANY_BYTES, MANY_ITEMS
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import ToolSpec
 
@@ -50,6 +50,18 @@ class Prompt:
     tools: Sequence[ToolSpec] = ()
     options: Options = field(default_factory=Options)
 
+    @property
+    def is_long(self) -> bool:
+        """A walk through it, which parses each call's arguments, is work for `bulk.run`."""
+        items, arguments = len(self.tools), 0
+        for entry in self.entries:
+            for part in entry.parts:
+                items += 1
+                arguments += len(part.arguments) if isinstance(part, ToolCall) else 0
+                if items > MANY_ITEMS or arguments > MANY_BYTES:
+                    return True
+        return False
+
 
 class WireRequest(Protocol):
     """A request in one provider kind's own format. That kind gets it whole, others its translation."""
@@ -60,15 +72,10 @@ class WireRequest(Protocol):
     @property
     def body(self) -> JsonObject: ...
 
+    @property
+    def is_long(self) -> bool: ...
+
     def as_prompt(self) -> Prompt: ...
-
-
-def is_long(request: Prompt | WireRequest) -> bool:
-    """A walk through it is work for `bulk.run`."""
-    if isinstance(request, Prompt):
-        return len(request.entries) + len(request.tools) > MANY_ITEMS
-    tools = request.body.get("tools")
-    return len(request.body["messages"]) + (len(tools) if isinstance(tools, list) else 0) > MANY_ITEMS
 
 
 @dataclass(slots=True)

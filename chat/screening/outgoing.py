@@ -6,7 +6,7 @@ from typing import Protocol
 from uuid import UUID
 
 from chat.parts import Part, Text, ToolCall
-from chat.providers.types import Entry, Image, Prompt, is_long
+from chat.providers.types import Entry, Image, Prompt
 from chat.providers.upstream import Model
 from chat.screening.passages import Passage, Screen
 from extensions.hooks import Chain
@@ -33,7 +33,7 @@ async def screen_prompt(
     parts = (part for entry in prompt.entries for part in entry.parts)
     if not chain and not any(getattr(part, "screening", None) for part in parts):
         return model, prompt
-    found = await bulk.run(is_long(prompt), list, _passages_in(prompt, is_stored=bool(chat)))
+    found = await bulk.run(prompt.is_long, list, _passages_in(prompt, is_stored=bool(chat)))
     imported = {
         id(part): _written_in(part) for part, _ in found if isinstance(part, ToolCall) and part.is_imported
     }

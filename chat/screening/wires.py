@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from chat.providers.types import WireRequest, is_long
+from chat.providers.types import WireRequest
 from chat.providers.upstream import Model
 from chat.screening.passages import Passage, Screen
 from extensions.hooks import Chain
@@ -29,11 +29,11 @@ Place = tuple[Any, Any]
 async def screen_wire(
     chain: Chain, model: Model, request: WireRequest, may_route: bool
 ) -> tuple[Model, WireRequest]:
-    found = await bulk.run(is_long(request), _passages_in, request.body)
+    found = await bulk.run(request.is_long, _passages_in, request.body)
     screen = Screen(chain, model, None, may_route)
     await screen.run([passage for _place, passage in found])
     if changes := [(place, passage.outgoing) for place, passage in found if passage.screening]:
-        request = await bulk.run(is_long(request), _changed, request, changes)
+        request = await bulk.run(request.is_long, _changed, request, changes)
     return screen.model, request
 
 

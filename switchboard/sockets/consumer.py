@@ -110,7 +110,7 @@ class EventsConsumer(Consumer):
         try:
             if await self._is_still_signed_in():
                 try:
-                    frame = validated(Frame, jsonio.parse_object(text))
+                    frame = validated(Frame, await jsonio.read_object(text))
                 finally:
                     # After reading it, so that a refusal can name what it refuses.
                     limits.count_frame(self.scope, self.caller.user_id)

@@ -83,7 +83,7 @@ class SidecarSocket(Consumer):
         frame = None
         try:
             limits.count_frame(self.scope, self._token.user_id)
-            frame = validated(Frame, jsonio.parse_object(text))
+            frame = validated(Frame, await jsonio.read_object(text))
             return await publish(self._token, frame, subscription.address)
         except SwitchboardError as error:
             refusal = error.body()

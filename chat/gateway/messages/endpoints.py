@@ -8,7 +8,6 @@ from chat.gateway.messages.replies import Stream, Whole, sse_frame
 from chat.gateway.messages.request import MessagesRequest
 from chat.providers import catalog, sizes
 from chat.providers.errors import TooLong
-from chat.providers.types import is_long
 from switchboard.core import bulk, jsonio
 from switchboard.core.errors import SwitchboardError
 
@@ -23,7 +22,10 @@ ANTHROPIC_ERROR_TYPES = ERROR_TYPES | {
 
 class MessagesEndpoint(GatewayEndpoint):
     async def request_in(self, body: bytes) -> MessagesRequest:
-        return MessagesRequest(await jsonio.read_object(body), self.scope["headers"])
+        fields, is_long = await jsonio.read_object(body), len(body) > bulk.MANY_BYTES
+        return await bulk.run(
+            is_long, partial(MessagesRequest, fields, self.scope["headers"], is_long=is_long)
+        )
 
     def error_body(self, error: SwitchboardError) -> jsonio.JsonObject:
         other = "invalid_request_error" if error.status < 500 else "api_error"
@@ -59,5 +61,5 @@ class CountTokens(MessagesEndpoint):
         caller = await self.caller()
         request = await self.request_in(body)
         await catalog.resolve(caller.user_id, request.body["model"])
-        size = await bulk.run(is_long(request), sizes.size_of, request)
+        size = await bulk.run(request.is_long, sizes.size_of, request)
         return {"input_tokens": size.likely_tokens}

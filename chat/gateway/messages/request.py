@@ -19,8 +19,10 @@ HEADER_VALUE = re.compile(r"[\w .,-]{0,4000}", re.ASCII)
 class MessagesRequest:
     kind = "anthropic"
 
-    def __init__(self, body: JsonObject, headers: Sequence[tuple[bytes, bytes]]) -> None:
-        self.body = body
+    def __init__(
+        self, body: JsonObject, headers: Sequence[tuple[bytes, bytes]], *, is_long: bool = False
+    ) -> None:
+        self.body, self.is_long = body, is_long
         fields.model_id(body)
         fields.optional(body, "stream", bool)
         fields.optional(body, "thinking", dict)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from chat.gateway import fields
 from chat.gateway.errors import BadParameter, Untranslatable
 from chat.gateway.fields import optional, required
+from chat.gateway.unanswered import Unanswered
 from chat.parts import Part, Text, ToolCall
 from chat.providers import seals
 from chat.providers.types import Entry, Image, Options, Prompt
@@ -33,7 +34,7 @@ def translate(body: JsonObject) -> Prompt:
     tools = [_tool(tool, f"tools[{index}]") for index, tool in enumerate(optional(body, "tools", list) or ())]
     system = [_text(block, at) for block, at in _blocks(body, "system", "")]
     entries: list[Entry] = []
-    unanswered: list[ToolCall] = []
+    unanswered = Unanswered()
     for index, message in enumerate(body["messages"]):
         path = f"messages[{index}]"
         blocks = _blocks(message, "content", path)
@@ -44,18 +45,11 @@ def translate(body: JsonObject) -> Prompt:
                 entries.append(Entry("user", parts))
         elif message["role"] != "assistant":
             raise BadParameter(f"{path}.role", _("This must be user, assistant or system."))
-        elif unanswered:
-            break
         else:
+            unanswered.refuse_any()
             entries.append(Entry("assistant", _answer(blocks)))
-            unanswered = [part for part in entries[-1].parts if isinstance(part, ToolCall)]
-    if unanswered:
-        raise BadParameter(
-            "messages",
-            _("The tool call “{wire_id}” is not followed by its result.").format(
-                wire_id=unanswered[0].wire_id
-            ),
-        )
+            unanswered.add(entries[-1].parts)
+    unanswered.refuse_any()
     return Prompt("\n\n".join(system), entries, tools, _options(body, tools))
 
 
@@ -89,17 +83,14 @@ def _piece(block: JsonObject, path: str) -> Text | Image:
     return Text(text=_text(block, path))
 
 
-def _question(blocks: Blocks, unanswered: list[ToolCall]) -> list[Part | Image]:
+def _question(blocks: Blocks, unanswered: Unanswered) -> list[Part | Image]:
     """Settles the calls that it answers. Their images become the user's, which every wire can carry."""
     parts: list[Part | Image] = []
     for block, path in blocks:
         if block["type"] != "tool_result":
             parts.append(_piece(block, path))
             continue
-        call_id = required(block, "tool_use_id", str, path)
-        if not (call := next((each for each in unanswered if each.wire_id == call_id), None)):
-            raise BadParameter(f"{path}.tool_use_id", _("This answers no call of the message before it."))
-        unanswered.remove(call)
+        call = unanswered.take(block, "tool_use_id", path)
         pieces = [_piece(inner, at) for inner, at in _blocks(block, "content", path)]
         result = "\n\n".join(piece.text for piece in pieces if isinstance(piece, Text))
         call.settle(result, is_error=bool(optional(block, "is_error", bool, path)))

@@ -20,7 +20,7 @@ from chat.providers.anthropic.response import MessageDecoder
 from chat.providers.claude_code import transcript
 from chat.providers.claude_code.program import Program, inherited, program_for
 from chat.providers.claude_code.traits import may_use_login
-from chat.providers.types import Batch, Prompt, Usage, is_long
+from chat.providers.types import Batch, Prompt, Usage
 from chat.providers.upstream import Listing, Model, Upstream
 from switchboard.core import bulk
 from switchboard.core.jsonio import JsonObject, dumps
@@ -54,7 +54,7 @@ async def ask(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batc
     if model.upstream.key:
         # The program marks the cache itself. With a login, it does so after a note that no later request has.
         prompt = replace(prompt, options=replace(prompt.options, cache_key=None))
-    body = await bulk.run(is_long(prompt), encode, model, prompt)
+    body = await bulk.run(prompt.is_long, encode, model, prompt)
     if not body["messages"] or body["messages"][-1]["role"] != "user":
         raise NoPrefill(_("{model} needs the last message to be the user's.").format(model=model.id))
     arguments, environment = _access(model.upstream)

@@ -12,7 +12,7 @@ from chat.providers.commandcode.traits import PRIVATE_ROUTE
 from chat.providers.decoding import count
 from chat.providers.openai.request import encode
 from chat.providers.openai.response import CompletionDecoder
-from chat.providers.types import Batch, Prompt, Usage, is_long
+from chat.providers.types import Batch, Prompt, Usage
 from chat.providers.upstream import Listing, Model, Upstream
 from switchboard.core import bulk
 from switchboard.core.jsonio import JsonObject, clean
@@ -53,7 +53,7 @@ async def post(upstream: Upstream, body: JsonObject) -> http.Body:
 
 
 async def _generate(model: Model, prompt: Prompt, usage: Usage) -> AsyncGenerator[Batch]:
-    body = await bulk.run(is_long(prompt), generate.encode, model, prompt)
+    body = await bulk.run(prompt.is_long, generate.encode, model, prompt)
     decoder = generate.GenerateDecoder(model, usage)
     return reader.read(lambda: http.request(model.upstream, generate.PATH, body), decoder, generate.Lines)
 

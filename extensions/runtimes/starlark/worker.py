@@ -62,9 +62,8 @@ class Worker:
         }
         setup = {**asdict(self._script), **limits, "seconds": LOAD_SECONDS}
         try:
-            ours, theirs = socket.socketpair()
-            with theirs:
-                self._process = _spawn(theirs)
+            # In a thread, since one message can start the workers of many extensions.
+            self._process, ours = await asyncio.to_thread(_spawn)
             self._reader, self._writer = await asyncio.open_connection(sock=ours, limit=FRAME_BYTES)
             self.defined = await self._converse(setup, _no_host, START_SECONDS)
         except OSError as error:
@@ -128,20 +127,23 @@ class Worker:
         return await jsonio.read_object(await self._reader.readexactly(length))
 
 
-def _spawn(channel: socket.socket) -> subprocess.Popen[bytes]:
+def _spawn() -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Not asyncio's subprocesses: under uvloop, two loops cannot spawn at once, and a check has its own."""
     library = find_spec("starlark")
     assert library
     packages = Path(library.origin or "").parents[1]
-    return subprocess.Popen(
-        [sys.executable, "-I", "-S", Path(__file__).with_name("child.py"), packages],
-        stdin=channel.fileno(),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env={},
-        cwd="/",
-        start_new_session=True,
-    )
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-I", "-S", Path(__file__).with_name("child.py"), packages],
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={},
+            cwd="/",
+            start_new_session=True,
+        )
+    return process, ours
 
 
 async def _reply_of(host: Host, question: JsonObject) -> JsonObject:
