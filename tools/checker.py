@@ -42,16 +42,20 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
 
     Signals reach the main thread alone, and that is where the event loop runs.
     """
+    is_timed = True
 
     def expire(*_: object) -> None:
-        raise _OutOfTime
+        if is_timed:
+            raise _OutOfTime
 
     signal.signal(signal.SIGVTALRM, expire)
-    # It repeats, since Python ignores what is raised while it is collecting garbage.
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
     try:
+        # It repeats, since Python ignores what is raised while it is collecting garbage.
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
         yield
     finally:
+        # Before any call, in which a signal would otherwise leave the timer running for good.
+        is_timed = False
         signal.signal(signal.SIGVTALRM, signal.SIG_IGN)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 

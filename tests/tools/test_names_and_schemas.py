@@ -1,4 +1,5 @@
 import re
+import signal
 import socket
 from types import SimpleNamespace
 
@@ -100,3 +101,17 @@ def test_a_remote_ref_is_never_fetched():
         assert "$ref" in objection_to({"a": 1}, schema, seconds=5)
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+def test_a_check_that_runs_out_of_time_as_it_ends_leaves_no_timer(monkeypatch):
+    set_handler = signal.signal
+
+    def signalled_first(number, handler):
+        if handler is signal.SIG_IGN:
+            signal.raise_signal(number)
+        return set_handler(number, handler)
+
+    monkeypatch.setattr(signal, "signal", signalled_first)
+
+    assert objection_to({}, {}, seconds=5) == ""
+    assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
