@@ -12,7 +12,7 @@ from tests.support.server import free_port
 @pytest.mark.bundled
 def test_from_the_printed_link_to_a_tool_call(new_server, new_tab, model):
     server = new_server()
-    tab = new_tab(server.url)
+    tab = new_tab(server.url, viewport={"width": 1280, "height": 700})
     tab.page.goto(server.setup_link)
     tab.create_admin("short")
     expect(tab.page.get_by_role("alert").first).to_contain_text("too short")
@@ -20,6 +20,7 @@ def test_from_the_printed_link_to_a_tool_call(new_server, new_tab, model):
 
     expect(tab.page.get_by_role("heading", name="Connect a model")).to_be_visible()
     tab.field("Provider").select_option(label="Other, OpenAI-compatible")
+    expect(tab.button("Test and add")).to_be_in_viewport(ratio=0.9)
     tab.field("Base URL").fill(model.url)
     tab.field("API key (optional)").fill("sk-wrong")
     tab.button("Test and add").click()

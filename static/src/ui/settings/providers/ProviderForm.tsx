@@ -148,10 +148,12 @@ function Credentials({ preset, onAdded }: { preset: Preset; onAdded(): void }) {
         onFocus={() => listed.value.length === 0 && suggest.run()}
       />
       <KindOptions options={preset.options ?? []} values={options} />
-      <Problem text={add.error} />
-      <button type="submit" class="button primary" aria-disabled={add.busy}>
-        {add.busy ? t("Testing…") : t("Test and add")}
-      </button>
+      <div class="stack submitting">
+        <Problem text={add.error} />
+        <button type="submit" class="button primary" aria-disabled={add.busy}>
+          {add.busy ? t("Testing…") : t("Test and add")}
+        </button>
+      </div>
     </form>
   );
 }
