@@ -51,12 +51,17 @@ def ours(chats):
             while search()["is_indexing"]:
                 time.sleep(0.5)
 
-        def search():
-            return ok(user.get("search", params={"q": RARE_WORD}))
+        def search(**cursor):
+            return ok(user.get("search", params={"q": RARE_WORD, **cursor}))
+
+        def all_hits(**cursor):
+            """A slow search takes several requests to read what the peer reads in one."""
+            page = search(**cursor)
+            return page["results"] + (all_hits(cursor=page["next_cursor"]) if page["next_cursor"] else [])
 
         yield "Import 95,000 messages, s", seconds(move_in)
         yield "Then, until search has them all, s", seconds(wait_for_index)
-        yield "Search them for a rare word, ms", searching(lambda: search()["results"])
+        yield "Search them for a rare word, ms", searching(all_hits)
 
 
 def peers(chats):
