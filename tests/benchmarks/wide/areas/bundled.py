@@ -37,6 +37,8 @@ def run(bench):
         bench.time(feature, "Page", f"{counts[kind]:,} {kind}", work, repeats)
 
     with person_at(bench) as person:
+        # A new server's and a new browser's first page is not what is timed here.
+        person.visits("/", "textarea")
         for kind, drawn in [("formulas", ".katex"), ("diagrams", ".rendered.diagram")]:
             visit = (chats[kind], drawn, "", counts[kind])
             timed(
