@@ -13,12 +13,16 @@ import { followInvocations } from "./invocations";
 import { followModes } from "./modes";
 import { followOffers, offerTools } from "./offer";
 
+const STARTED_AT_ONCE = 8;
+const SHARED_REFRESH_MS = 200;
+
 /** Of every tier, dependencies first. */
 const installed = signal(boot.extensions);
 const hosts = new Map<string, ExtensionHost>();
 let newestRequest = 0;
 let isPainted = false;
 let isRefreshDue = false;
+let sharedRefresh: ReturnType<typeof setTimeout> | undefined;
 let toldListing = "";
 
 /** Why each extension that failed in this tab was stopped. */
@@ -101,6 +105,8 @@ function beginWhenPossible(host: ExtensionHost): void {
 
 function refresh(): void {
   isRefreshDue = false;
+  clearTimeout(sharedRefresh);
+  sharedRefresh = undefined;
   const all = [...hosts.values()];
   for (const host of all) beginWhenPossible(host);
   const tools = all
@@ -129,6 +135,13 @@ function refreshSoon(): void {
   isRefreshDue = true;
 }
 
+/** A refresh speaks to the server and to every extension, so a crowd that is starting shares one. */
+function noteChange({ state }: ExtensionHost): void {
+  const starting = [...hosts.values()].filter((host) => host.state === "starting");
+  if (state === "stopped" || starting.length <= STARTED_AT_ONCE) refreshSoon();
+  else sharedRefresh ??= setTimeout(refresh, SHARED_REFRESH_MS);
+}
+
 /** One that was stopped for a fault stays stopped until its next release, a restart or a reload. */
 function reconcile(): void {
   const extensions = awake();
@@ -146,11 +159,18 @@ function reconcile(): void {
       host.stop("It was updated or switched off.");
     }
   }
-  for (const extension of isPainted ? extensions : []) {
-    if (!hosts.has(extension.id))
-      hosts.set(extension.id, new ExtensionHost(extension, refreshSoon));
-  }
+  if (isPainted) startSome();
   refreshSoon();
+}
+
+/** A few at a time, so that keys get through between them. A hidden tab's timers are too slow for that. */
+function startSome(): void {
+  const due = awake().filter(({ id }) => !hosts.has(id));
+  for (const extension of due.splice(0, document.hidden ? due.length : STARTED_AT_ONCE)) {
+    const host: ExtensionHost = new ExtensionHost(extension, () => noteChange(host));
+    hosts.set(extension.id, host);
+  }
+  if (due.length > 0) setTimeout(reconcile);
 }
 
 /** With those that were stopped only because they need it. */

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
@@ -12,6 +13,7 @@ from tests.benchmarks.visit import chromium, visiting
 from tests.support.client import ok
 from tests.support.model import ScriptedModel
 from tests.support.packages import install_own
+from tests.support.server import eventually
 
 COMPOSER = "document.getElementById('composer')"
 ANSWERS = "document.querySelectorAll('.assistant[data-status=complete]').length"
@@ -66,15 +68,17 @@ def seed(chats, calls):
 class Person:
     def __init__(self, bench, visit):
         self.bench, self.visit, self.page = bench, visit, visit.page
+        self.page.add_init_script("addEventListener('change', (event) => actedAt = event.timeStamp, true)")
 
     def until(self, act, shown="true"):
         """Milliseconds from the click or key until a frame in which the expression holds."""
         self.page.evaluate(f"""() => {{
+          window.took = 0;
           const acted = new Promise((on) => {{ onpointerup = onkeydown = onchange = () => setTimeout(on); }});
-          window.shown = acted.then(() => frameShowing(() => {shown}));
+          acted.then(() => frameShowing(() => {shown})).then((at) => {{ took = at - actedAt; }});
         }}""")
         act()
-        return float(self.page.evaluate("shown.then((at) => at - actedAt)"))
+        return float(self.page.wait_for_function("() => took", polling=20).json_value())
 
     def press(self, key, shown="true"):
         return self.until(lambda: self.page.keyboard.press(key), shown)
@@ -153,14 +157,10 @@ def composer(person, scale):
     def attach():
         with person.page.expect_file_chooser() as chooser:
             person.page.get_by_label("Attach files").click()
-        started = person.page.evaluate("performance.now()")
-        chooser.value.set_files(path)
-        shown = "document.querySelector('.file-chip:not(.failed):not(:has(progress))')"
-        ms = person.page.evaluate(f"frameShowing(() => {shown})") - started
-        person.page.get_by_label("Remove server.log").click()
-        return float(ms)
+        shown = "document.querySelector('.file-chip:not(.failed, :has(progress))')"
+        return person.until(lambda: chooser.value.set_files(path), shown)
 
-    log = "".join(f"12:00:{n % 60:02} shard {n} answered in {n % 97} ms\n" for n in range(30_000 * scale))
+    log = "".join(f"12:00:{n % 60:02} shard {n} answered in {n % 97} ms\n" for n in range(6000 * scale))
     draft, size = log[: 20_000 * scale], f"{20 * scale} kB"
     person.visit.open()
     person.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -169,8 +169,8 @@ def composer(person, scale):
     person.time("A key in a long draft", size, lambda: person.press("a"), 9)
     person.page.fill("#composer", "")
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "server.log").write_text(log[: 1_000_000 * scale])
-        person.time("Attach a log", f"{scale} MB", attach, 1)
+        (path := Path(folder) / "server.log").write_text(log[: 200_000 * scale])
+        person.time("Attach a log", f"{200 * scale:,} kB", attach, 1)
 
 
 def install(user, number):
@@ -181,9 +181,8 @@ def install(user, number):
 
 
 def with_extensions(person, number):
-    def first_send():
-        person.visit.open("/?model=bench/text-1-0")
-        return person.send("Hello")
+    def load():
+        return float(person.visit.open("/?model=bench/tool-1-0"))
 
     def call():
         ms = person.send('call tool_0_0 {"a": 1}')
@@ -191,10 +190,8 @@ def with_extensions(person, number):
         return ms
 
     size, tools = f"{number} extensions", f"{number * TOOLS_EACH} tools"
-    person.time("Load with extensions", size, lambda: float(person.visit.open()))
-    person.time("A first turn, sent at once", size, first_send, 1)
-    person.visit.open("/?model=bench/tool-1-0")
-    call()
+    person.time("Load with extensions", size, load, 1)
+    person.time("A first turn with a tool, sent at once", size, call, 1)
     person.time("A turn with a browser tool", tools, call)
     shown = "document.querySelector('.tool-choice fieldset')"
     person.time(
@@ -215,6 +212,7 @@ def run(bench):
     catalogue.key, catalogue.models = None, [f"vendor-{n % 25}/model-{n}" for n in range(50 * scale)]
     bench.server.run("add_provider", "many", "--kind", "openai", "--base-url", catalogue.url)
     chats, size = bench.inside(seed, 10_000 * scale, 5 * scale), f"{10_000 * scale:,} chats"
+    eventually(lambda: not ok(bench.admin.get("search?q=shard")).get("is_indexing") or time.sleep(0.5), 300)
     url = bench.server.url
     site = Site(url, signed_in_with(bench.cookies["admin"], url), {}, "#composer", ".assistant .markdown")
     with chromium() as browser, visiting(browser, site) as visit:

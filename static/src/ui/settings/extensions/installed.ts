@@ -1,5 +1,5 @@
-import { useEffect } from "preact/hooks";
-import { events, onReconnect } from "../../../bus/socket";
+import { useEffect, useRef } from "preact/hooks";
+import { connection, events } from "../../../bus/socket";
 import { useList } from "../../widgets/loading";
 
 export type Value = boolean | string | number | null;
@@ -42,6 +42,12 @@ export interface Installed extends Described {
 export function useInstalled() {
   const list = useList<Installed>("/extensions?all=true");
   useEffect(() => events.on("extension.changed", list.reload), []);
-  useEffect(() => onReconnect(list.reload), []);
+  // A change may have been missed until the socket opened, even the first time.
+  const isOpen = connection.value === "open";
+  const wasOpen = useRef(isOpen);
+  useEffect(() => {
+    if (isOpen && !wasOpen.current) void list.reload();
+    wasOpen.current = isOpen;
+  }, [isOpen]);
   return list;
 }
