@@ -192,3 +192,19 @@ test("two devices' versions of a binary file are both kept", async () => {
 
   assert.deepEqual(files.map(({ bytes }) => bytes?.[1]).sort(), [0, 1]);
 });
+
+test("a save whose reply was lost is not taken for another device's", async () => {
+  const storage = newStorage();
+  const { update } = storage;
+  const workspace = await open(storage);
+  storage.update = (...given) => update(...given).then(() => Promise.reject(new Error("Lost.")));
+  workspace.write("working", "a", utf8("one"));
+  await workspace.edits.save();
+  assert.equal(workspace.edits.problem.value, "Lost.");
+  storage.update = update;
+
+  workspace.write("working", "a", utf8("one more"));
+  await workspace.edits.save();
+
+  assert.deepEqual(await filesOf(await open(storage), "working"), { a: "one more" });
+});
