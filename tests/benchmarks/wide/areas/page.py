@@ -90,9 +90,13 @@ class Person:
         self.page.fill("#composer", text)
         return self.press("Enter", f"{ANSWERS} > {self.page.evaluate(ANSWERS)}")
 
+    def close_dialog(self):
+        self.page.keyboard.press("Escape")
+        self.page.locator("dialog").wait_for(state="detached")
+
     def in_dialog(self, selector, shown):
         ms = self.click(selector, shown)
-        self.page.keyboard.press("Escape")
+        self.close_dialog()
         return ms
 
     def time(self, feature, size, work, repeats=3):
@@ -105,7 +109,7 @@ def models(person, size):
     person.click(".model-button", OPTIONS)
     keys = iter("model")
     person.time("A key in the model picker", size, lambda: person.press(next(keys)), 5)
-    person.page.keyboard.press("Escape")
+    person.close_dialog()
 
 
 def sidebar(person, size, pages):
@@ -123,7 +127,7 @@ def sidebar(person, size, pages):
 def palette(person, size):
     def show():
         ms = person.press("Control+k", OPTIONS)
-        person.page.keyboard.press("Escape")
+        person.close_dialog()
         return ms
 
     def search():
@@ -135,7 +139,7 @@ def palette(person, size):
     person.time("Open the palette", size, show)
     person.press("Control+k", OPTIONS)
     person.time("Search as you type", size, search)
-    person.page.keyboard.press("Escape")
+    person.close_dialog()
 
 
 def tool_calls(person, chats, calls):
@@ -216,7 +220,7 @@ def run(bench):
     url = bench.server.url
     site = Site(url, signed_in_with(bench.cookies["admin"], url), {}, "#composer", ".assistant .markdown")
     with chromium() as browser, visiting(browser, site) as visit:
-        visit.page.set_default_timeout(60_000)
+        visit.page.set_default_timeout(30_000)
         person = Person(bench, visit)
         visit.open()
         models(person, f"{50 * scale} models, {size}")
