@@ -29,9 +29,13 @@ def add_chat(kind, count):
     return f"/c/{chat.pk}"
 
 
+def add_chats(counts):
+    return {kind: add_chat(kind, count) for kind, count in counts.items()}
+
+
 def run(bench):
     counts = {"formulas": 200 * bench.scale, "diagrams": 5 * bench.scale, "messages": 1000 * bench.scale}
-    chats = {kind: bench.inside(add_chat, kind, count) for kind, count in counts.items()}
+    chats = bench.inside(add_chats, counts)
 
     def timed(feature, kind, work, repeats=3):
         bench.time(feature, "Page", f"{counts[kind]:,} {kind}", work, repeats)
