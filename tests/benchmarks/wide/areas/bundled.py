@@ -30,7 +30,15 @@ def add_chat(kind, count):
 
 
 def add_chats(counts):
-    return {kind: add_chat(kind, count) for kind, count in counts.items()}
+    from django.db import transaction
+
+    from chat.models import SearchChange
+
+    with transaction.atomic():
+        chats = {kind: add_chat(kind, count) for kind, count in counts.items()}
+        # Or the server would be indexing them during the timings, as it does only after an import.
+        SearchChange.objects.all().delete()
+    return chats
 
 
 def run(bench):
