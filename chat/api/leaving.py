@@ -35,8 +35,6 @@ class Archive(Download):
         headers = {
             "Content-Disposition": content_disposition_header(True, name) or "",
             "Cache-Control": "no-store",
-            # Or the middleware would compress it again, on the event loop.
-            "Content-Encoding": "identity",
             "X-Accel-Buffering": "no",
         }
         return StreamingHttpResponse(download.pieces(user), content_type="application/zip", headers=headers)

@@ -17,8 +17,6 @@ PIECE_BYTES = 256 << 10
 INERT = {
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
     "Cross-Origin-Resource-Policy": "same-origin",
-    # Keeps the gzip middleware, which would work on the event loop, away.
-    "Content-Encoding": "identity",
     "Cache-Control": "private, no-store",
 }
 

@@ -12,7 +12,8 @@ def test_a_download_that_is_broken_off_leaves_no_later_request_in_the_past(user)
     records = (UsageRecord(user_id=user.id, model=f"{number} {'x' * 2000}") for number in range(6000))
     UsageRecord.objects.bulk_create(records)
 
-    with user.stream("GET", "usage.csv", headers={"Accept-Encoding": "identity"}) as download:
+    with user.stream("GET", "usage.csv") as download:
+        assert "Content-Encoding" not in download.headers
         pieces = download.iter_bytes()
         while b"xxx" not in next(pieces):
             pass

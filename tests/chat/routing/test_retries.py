@@ -52,7 +52,8 @@ def test_the_user_can_stop_a_wait(admin, provider):
     in_turn(pool := provider(), fails(429, "Slow down", {"Retry-After": "50"}))
     socket = admin.socket()
     answer = socket.ask("Hello", pool.id)
-    assert 40 <= socket.expect("chat.message.waiting")["seconds"] <= 50
+    # Up to half a second of jitter is added.
+    assert 40 <= socket.expect("chat.message.waiting")["seconds"] <= 51
     assert (ok(admin.post(f"messages/{answer['id']}/stop"))["status"], pool.used) == ("stopped", [0])
     socket.close()
 
