@@ -3,12 +3,9 @@
 Cases take turns, so that they share the machine's noise.
 """
 
-import shutil
 import statistics
 import tempfile
 from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 from tests.support.client import Client, ok, signed_in
 from tests.support.packages import install_own
@@ -79,7 +76,6 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         server = Server(Path(folder)).start()
         try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             pages = {count: new_page(browser, server, f"with{count}", count) for count in (0, 10)}
             loads = {0: [], 10: []}
             for count in [0, 10] * ROUNDS:

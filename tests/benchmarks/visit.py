@@ -2,10 +2,11 @@
 that shows the result."""
 
 import json
-import shutil
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
+
+from tests.support.chromium import launch
 
 PATIENCE_MS = 300_000
 QUIET_MS = 1500
@@ -86,11 +87,8 @@ class Visit:
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-            # No page may reach beyond this machine.
-            args=["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-        )
+        # No page may reach beyond this machine.
+        yield launch(playwright, "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 
 
 @contextmanager

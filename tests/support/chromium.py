@@ -6,18 +6,36 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
+FEATURES_OFF = [
+    # Every window would load these two pages for its address bar, at a second of processor time.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
+    # This list replaces Playwright's own.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect", "PaintHolding"),
+    *("DestroyProfileOnBrowserClose", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "LensOverlay"),
+    *("MediaRouter", "SuppressFullscreenFromUnfocusedView", "ThirdPartyStoragePartitioning", "AimEnabled"),
+    *("OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
+]
+
 # The same pair, once for each of its users.
 _held = []
 
 
-def _launch():
+def launch(playwright, resolver_rules):
+    return playwright.chromium.launch(
+        executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+        args=[
+            f"--host-resolver-rules={resolver_rules}",
+            "--no-proxy-server",
+            f"--disable-features={','.join(FEATURES_OFF)}",
+        ],
+    )
+
+
+def _start():
     playwright = sync_playwright().start()
     try:
-        return playwright, playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-            # Unlike localhost, this name is no secure context.
-            args=["--host-resolver-rules=MAP switchboard.test 127.0.0.1", "--no-proxy-server"],
-        )
+        # Unlike localhost, this name is no secure context.
+        return playwright, launch(playwright, "MAP switchboard.test 127.0.0.1")
     except BaseException:
         playwright.stop()
         raise
@@ -25,7 +43,7 @@ def _launch():
 
 @contextmanager
 def shared_chromium():
-    playwright, chromium = _held[0] if _held else _launch()
+    playwright, chromium = _held[0] if _held else _start()
     _held.append((playwright, chromium))
     try:
         yield chromium
