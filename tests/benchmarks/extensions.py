@@ -7,6 +7,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks.visit import chromium
 from tests.support.client import Client, ok, signed_in
 from tests.support.packages import install_own
 from tests.support.server import Server
@@ -73,7 +74,7 @@ def turn(page, content):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         server = Server(Path(folder)).start()
         try:
             pages = {count: new_page(browser, server, f"with{count}", count) for count in (0, 10)}

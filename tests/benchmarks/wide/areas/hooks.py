@@ -70,6 +70,8 @@ def many(bench, vendor, socket, slugs):
     time("Turn with hooks", "REST", work=lambda: rest_turn(bench, vendor, "Hello"))
     body = {"model": vendor.model, "messages": [{"role": "user", "content": "Hello"}]}
     time("Turn with hooks", "/v1/chat/completions", work=v1_request(bench, "chat/completions", **body))
+    unwanted = {"messages": [{"role": "user", "content": "xyzzy"}]}
+    assert user.post(f"{user.url}/v1/chat/completions", json=body | unwanted).is_client_error
     time("List your extensions", "REST", work=lambda: ok(user.get("extensions?all=true")))
     time("List the server's extensions", "REST", work=lambda: ok(bench.admin.get("admin/extensions")))
     with httpx2.Client(base_url=user.url, cookies=bench.cookies["admin"], trust_env=False) as browser:

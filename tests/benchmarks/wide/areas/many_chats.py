@@ -51,7 +51,7 @@ def run(bench):
         time.sleep(0.5)
         return not ok(user.get("search?q="))["is_indexing"]
 
-    timed("Index every title", work=lambda: eventually(is_indexed, 300), repeats=1)
+    timed("Index the titles that are left after seeding", work=lambda: eventually(is_indexed, 300), repeats=1)
     for name, query in LISTS.items():
         timed(name, work=partial(listed, f"conversations?{query}"))
     folder = next(each["id"] for each in listed("folders")["results"] if each["name"] == "Folder 0")

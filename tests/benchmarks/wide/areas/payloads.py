@@ -53,6 +53,7 @@ def images(bench, vendor):
         content = [{"type": "text", "text": prose(200)}, *map(form, pictures)]
         post = v1_request(bench, route, model=vendor.model, messages=[{"role": "user", "content": content}])
         bench.time(f"Send images, to {vendor.kind}", f"/v1/{route}", f"{len(pictures)} MB", post, repeats=3)
+        assert all(picture.encode() in vendor.received for picture in pictures)
 
 
 def embeddings(bench, vendor):

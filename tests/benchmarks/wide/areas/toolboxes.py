@@ -58,8 +58,8 @@ def call_turn(vendor, socket, tool, arguments, calls=1):
         answer = socket.ask("Go", vendor.model)
         if tool.startswith("browser"):
             socket.answer(socket.expect("tool.call.*"), result="é" * arguments["size"])
-        call = socket.ending(answer)["parts"][0]
-        assert call["result"].startswith("é"), call["result"]
+        for call in socket.ending(answer)["parts"][:calls]:
+            assert call["result"].startswith("é"), call["result"]
 
     return turn
 
