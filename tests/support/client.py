@@ -1,6 +1,7 @@
 """A user's view of the server: REST and the socket."""
 
 import json
+import ssl
 import uuid
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -11,6 +12,8 @@ from websockets.sync.client import connect
 from tests.support.server import PATIENCE, eventually
 
 LOOPBACK = "loopback/echo"
+# Shared, since each client would take 20 ms to read the system's certificates.
+TLS = ssl.create_default_context()
 
 
 def ok(response):
@@ -102,7 +105,11 @@ class Client(httpx2.Client):
         self.authorization = {"Authorization": f"Bearer {token}"}
         self._sockets = []
         super().__init__(
-            base_url=f"{url}/api/v1/", headers=self.authorization, timeout=PATIENCE, trust_env=False
+            base_url=f"{url}/api/v1/",
+            headers=self.authorization,
+            timeout=PATIENCE,
+            trust_env=False,
+            verify=TLS,
         )
 
     def socket(self, **options):
