@@ -202,10 +202,16 @@ class _Rechecked:
         return await self._tool.run(invocation)
 
 
+@lru_cache(1)
+def _has_server_side(_epoch: object) -> bool:
+    """Asked once for everyone, since reading each user's own list is the dearest part of their first turn."""
+    enabled = Extension.objects.filter(owner=None, is_enabled=True, release__isnull=False)
+    return any(manifest_of(pk).tier != "browser" for pk in enabled.values_list("release", flat=True))
+
+
 def _server_side(user_id: UUID) -> ServerSide:
-    wanted = [
-        each for each in installed_for(user_id) if each.is_switched_on and each.manifest.tier != "browser"
-    ]
+    installed = installed_for(user_id) if _has_server_side(config.epoch()) else []
+    wanted = [each for each in installed if each.is_switched_on and each.manifest.tier != "browser"]
     running = [each for each in wanted if not each.problem]
     tools: list[Tool] = [
         _Rechecked(tool) for each in running for tool in runtime_of(each.manifest).tools(each)

@@ -7,7 +7,8 @@ as a timeout, and loses the bytes that arrived just before it.
 import asyncio
 import atexit
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -61,7 +62,8 @@ class Body(httpx2.AsyncByteStream):
     async def gather(self, seconds: float) -> None:
         """Let more of the response arrive."""
         if not self.has_ended:
-            await asyncio.sleep(seconds)
+            with _left_in_kernel(self._response.connection and self._response.connection.transport):
+                await asyncio.sleep(seconds)
 
     def close(self) -> None:
         # This closes the connection unless the response has ended.
@@ -76,6 +78,20 @@ class Body(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         self.close()
+
+
+@contextmanager
+def _left_in_kernel(socket: asyncio.Transport | None) -> Iterator[None]:
+    """One system call then reads all that came meanwhile. Not with TLS, which reads on while it is paused."""
+    if not socket or not socket.is_reading() or socket.get_extra_info("sslcontext"):
+        yield
+        return
+    socket.pause_reading()
+    try:
+        yield
+    finally:
+        if not socket.is_closing():
+            socket.resume_reading()
 
 
 class Transport(httpx2.AsyncBaseTransport):

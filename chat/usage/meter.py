@@ -32,6 +32,7 @@ MAX_WAIT_SECONDS = 120
 POLL_SECONDS = 0.25
 
 _budgets = config.Cached(budgets.budgets_of)
+_has_budgets = config.Cached[None, bool](lambda _: Budget.objects.exists())
 _holding: set[UUID] = set()
 # Only the request at the head of a full budget's line asks the database.
 _lines: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -63,7 +64,8 @@ class Meter:
                 self._reserving = None
                 await asyncio.shield(spawn(_settle(reserving, None)))
             self._price = await prices.price_for(model)
-            if limits := await _budgets.get((self._caller.user_id, self._caller.token_id)):
+            caller = self._caller.user_id, self._caller.token_id
+            if await _has_budgets.get(None) and (limits := await _budgets.get(caller)):
                 await self._reserve(model, limits)
             self._model = model
         self.is_running = True
