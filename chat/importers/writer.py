@@ -23,12 +23,14 @@ from chat.parts import Attachment, Part, Text, ToolCall
 logger = logging.getLogger(__name__)
 
 # What one transaction stores. A message weighs its characters, and as much again as a usual one has.
-BATCH_WEIGHT = 400_000
+BATCH_WEIGHT = 800_000
 MESSAGE_WEIGHT = 1000
 # SQLite has no queue for its lock. The server polls for it, and so has to find it free often.
 PAUSE_SHARE = 1
 
 MESSAGE_COLUMNS = columns_of(MessageRecord)
+# In the model's own order, since Django takes a row by position much faster than by name.
+EMPTY_ROW = {column.attname: column.get_default() for column in Message._meta.concrete_fields}
 
 
 @dataclass(slots=True)
@@ -133,12 +135,13 @@ class Writer:
     def _message(
         self, conversation_id: UUID, inner: InnerIds, source: MessageRecord, parts: list[Part]
     ) -> Message:
-        columns = {name: getattr(source, name) for name in MESSAGE_COLUMNS}
+        columns = EMPTY_ROW | {name: getattr(source, name) for name in MESSAGE_COLUMNS}
         for name in ("id", "parent_id", "comparison_id", "revises_id"):
             columns[name] = inner.of_any(columns[name])
         if persona := self.models.get(source.routing.get("persona", "")):
             columns["routing"] = {**source.routing, "persona": persona}
-        return Message(conversation_id=conversation_id, **(columns | {"parts": parts}))
+        columns.update(conversation_id=conversation_id, parts=parts)
+        return Message(*columns.values())
 
     def _part(self, part: Part, inner: InnerIds, record: ConversationRecord, find: FindMember) -> Part:
         if isinstance(part, ToolCall):
