@@ -141,7 +141,7 @@ class Writer:
         if persona := self.models.get(source.routing.get("persona", "")):
             columns["routing"] = {**source.routing, "persona": persona}
         columns.update(conversation_id=conversation_id, parts=parts)
-        return Message(*columns.values())
+        return Message(*columns.values())  # type: ignore[misc]
 
     def _part(self, part: Part, inner: InnerIds, record: ConversationRecord, find: FindMember) -> Part:
         if isinstance(part, ToolCall):
