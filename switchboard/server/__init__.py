@@ -3,6 +3,10 @@
 import asyncio
 
 import uvloop
+from twisted.internet.main import installReactor
 
-# daphne makes its event loop as it is imported.
+from switchboard.server.reactor import Reactor
+
 asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+# daphne installs Twisted's own as it is imported, unless it finds one.
+installReactor(Reactor(asyncio.new_event_loop()))
