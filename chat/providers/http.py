@@ -7,8 +7,7 @@ as a timeout, and loses the bytes that arrived just before it.
 import asyncio
 import atexit
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -60,10 +59,22 @@ class Body(httpx2.AsyncByteStream):
         return chunk
 
     async def gather(self, seconds: float) -> None:
-        """Let more of the response arrive."""
-        if not self.has_ended:
-            with _left_in_kernel(self._response.connection and self._response.connection.transport):
-                await asyncio.sleep(seconds)
+        """Let more of the response arrive before the next read returns, unless some is waiting already."""
+        socket = self._response.connection and self._response.connection.transport
+        if (
+            not socket
+            or socket.is_closing()
+            or self.has_ended
+            or self._response.content.total_bytes > self._size
+        ):
+            return
+        if socket.get_extra_info("sslcontext"):
+            # TLS reads on while it is paused.
+            await asyncio.sleep(seconds)
+        else:
+            # One system call then takes all that came meanwhile, and wakes the stream once.
+            socket.pause_reading()
+            asyncio.get_running_loop().call_later(seconds, _resume, socket)
 
     def close(self) -> None:
         # This closes the connection unless the response has ended.
@@ -80,18 +91,9 @@ class Body(httpx2.AsyncByteStream):
         self.close()
 
 
-@contextmanager
-def _left_in_kernel(socket: asyncio.Transport | None) -> Iterator[None]:
-    """One system call then reads all that came meanwhile. Not with TLS, which reads on while it is paused."""
-    if not socket or not socket.is_reading() or socket.get_extra_info("sslcontext"):
-        yield
-        return
-    socket.pause_reading()
-    try:
-        yield
-    finally:
-        if not socket.is_closing():
-            socket.resume_reading()
+def _resume(socket: asyncio.Transport) -> None:
+    if not socket.is_closing():
+        socket.resume_reading()
 
 
 class Transport(httpx2.AsyncBaseTransport):
