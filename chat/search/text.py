@@ -19,6 +19,8 @@ _TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+|\S")
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _IS_LETTER = re.compile(_LETTER).match
+# Whole words. A long text is taken a piece at a time, since one call into C would hold every stream.
+_PIECES = re.compile(r".{1,20000}\S*", re.DOTALL).findall
 _NEEDLE = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
 
 # Accents, Hebrew and Arabic vowel points, and what is invisible.
@@ -55,18 +57,15 @@ def tidy(text: str) -> str:
 
 def fold(tidied: str) -> str:
     """Drop case and accents. Each character folds by itself, so a match can be traced back."""
-    return tidied.translate(_FOLDING)
+    return "".join(piece.translate(_FOLDING) for piece in _PIECES(tidied))
 
 
 def terms_in(folded: str) -> list[str]:
     """Each once: pairs of words, words, symbols, and overlapping pairs of unspaced scripts' characters."""
-    if folded.isascii():
-        tokens = _ASCII_TOKEN.findall(folded)
-        terms = [_SYMBOLS.get(token) or token[:TERM_LENGTH] for token in dict.fromkeys(tokens)]
-    else:
-        tokens = _TOKEN.findall(folded)
-        terms = [term for token in dict.fromkeys(tokens) for term in _terms_of(token)]
-    return list(dict.fromkeys([*_pairs_of(tokens), *terms]))
+    pattern = _ASCII_TOKEN if folded.isascii() else _TOKEN
+    tokens = [token for piece in _PIECES(folded) for token in pattern.findall(piece)]
+    groups = [_pairs_of(tokens), *map(_terms_of, dict.fromkeys(tokens))]
+    return list({term: None for group in groups for term in group})
 
 
 def _pairs_of(tokens: Sequence[str]) -> list[str]:
