@@ -52,13 +52,14 @@ class Prompt:
 
     @property
     def is_long(self) -> bool:
-        """A walk through it, which parses each call's arguments, is work for `bulk.run`."""
-        items, arguments = len(self.tools), 0
+        """A walk through it, which parses calls' arguments and copies images, is work for `bulk.run`."""
+        items, size = len(self.tools), 0
         for entry in self.entries:
             for part in entry.parts:
                 items += 1
-                arguments += len(part.arguments) if isinstance(part, ToolCall) else 0
-                if items > MANY_ITEMS or arguments > MANY_BYTES:
+                size += len(part.arguments) if isinstance(part, ToolCall) else 0
+                size += len(part.url) if isinstance(part, Image) else 0
+                if items > MANY_ITEMS or size > MANY_BYTES:
                     return True
         return False
 

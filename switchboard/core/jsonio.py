@@ -57,14 +57,16 @@ def _refuse_if_too_many_values(source: bytes | str) -> None:
 
 
 def _marks_in(raw: bytes) -> int:
-    return len(raw.translate(None, NO_MARKS))
+    starts = range(0, len(raw), bulk.MANY_BYTES)
+    return sum(len(raw[start : start + bulk.MANY_BYTES].translate(None, NO_MARKS)) for start in starts)
 
 
 def parse(source: bytes | str) -> Any:
     _refuse_if_too_many_values(source)
     try:
         # Not orjson: it refuses lone surrogates, which JavaScript clients really send.
-        return clean(json.loads(source))
+        # The hook is where a long parse gives way to other threads.
+        return clean(json.loads(source, object_hook=lambda each: each))
     except RecursionError:
         raise InvalidJson(_(TOO_DEEP).format(limit=MAX_DEPTH)) from None
     except ValueError as error:
