@@ -205,6 +205,7 @@ class _Rechecked:
 @lru_cache(1)
 def _has_server_side(_epoch: object) -> bool:
     """Asked once for everyone, since reading each user's own list is the dearest part of their first turn."""
+    # A user's own extensions are all of the browser tier.
     enabled = Extension.objects.filter(owner=None, is_enabled=True, release__isnull=False)
     return any(manifest_of(pk).tier != "browser" for pk in enabled.values_list("release", flat=True))
 

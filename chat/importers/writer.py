@@ -30,6 +30,7 @@ PAUSE_SHARE = 1
 
 MESSAGE_COLUMNS = columns_of(MessageRecord)
 # In the model's own order, since Django takes a row by position much faster than by name.
+# All rows share these values, so a column whose default is a function must be set for each.
 EMPTY_ROW = {column.attname: column.get_default() for column in Message._meta.concrete_fields}
 
 

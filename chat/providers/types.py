@@ -57,8 +57,10 @@ class Prompt:
         for entry in self.entries:
             for part in entry.parts:
                 items += 1
-                size += len(part.arguments) if isinstance(part, ToolCall) else 0
-                size += len(part.url) if isinstance(part, Image) else 0
+                if isinstance(part, ToolCall):
+                    size += len(part.arguments) + sum(map(len, part.images))
+                elif isinstance(part, Image):
+                    size += len(part.url)
                 if items > MANY_ITEMS or size > MANY_BYTES:
                     return True
         return False

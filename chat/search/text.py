@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from switchboard.core import bulk
+
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana, Han and, for its endings, Hangul.
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -19,8 +21,6 @@ _TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+|\S")
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+|\S")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _IS_LETTER = re.compile(_LETTER).match
-# Whole words. A long text is taken a piece at a time, since one call into C would hold every stream.
-_PIECES = re.compile(r".{1,20000}\S*", re.DOTALL).findall
 _NEEDLE = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
 
 # Accents, Hebrew and Arabic vowel points, and what is invisible.
@@ -57,13 +57,14 @@ def tidy(text: str) -> str:
 
 def fold(tidied: str) -> str:
     """Drop case and accents. Each character folds by itself, so a match can be traced back."""
-    return "".join(piece.translate(_FOLDING) for piece in _PIECES(tidied))
+    return "".join(piece.translate(_FOLDING) for piece in bulk.pieces(tidied))
 
 
 def terms_in(folded: str) -> list[str]:
     """Each once: pairs of words, words, symbols, and overlapping pairs of unspaced scripts' characters."""
     pattern = _ASCII_TOKEN if folded.isascii() else _TOKEN
-    tokens = [token for piece in _PIECES(folded) for token in pattern.findall(piece)]
+    # Not findall, whose one call would hold every stream for a long text.
+    tokens = [match[0] for match in pattern.finditer(folded)]
     groups = [_pairs_of(tokens), *map(_terms_of, dict.fromkeys(tokens))]
     return list({term: None for group in groups for term in group})
 

@@ -1,8 +1,8 @@
 """Work that grows with what a user brings, and would hold every stream if it were done on the event loop."""
 
 import asyncio
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable, Iterator
+from typing import AnyStr, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -17,3 +17,8 @@ async def run(is_large: bool, function: Callable[P, T], *args: P.args, **kwargs:
     if is_large:
         return await asyncio.to_thread(function, *args, **kwargs)
     return function(*args, **kwargs)
+
+
+def pieces(whole: AnyStr) -> Iterator[AnyStr]:
+    """Each short enough for one call into C."""
+    return (whole[start : start + MANY_BYTES] for start in range(0, len(whole), MANY_BYTES))

@@ -57,8 +57,7 @@ def _refuse_if_too_many_values(source: bytes | str) -> None:
 
 
 def _marks_in(raw: bytes) -> int:
-    starts = range(0, len(raw), bulk.MANY_BYTES)
-    return sum(len(raw[start : start + bulk.MANY_BYTES].translate(None, NO_MARKS)) for start in starts)
+    return sum(len(piece.translate(None, NO_MARKS)) for piece in bulk.pieces(raw))
 
 
 def parse(source: bytes | str) -> Any:
