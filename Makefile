@@ -1,6 +1,8 @@
 # `make run` and `make test` install what they need. Pass options as `make run ARGS="--port 9000"`.
 
-PYTHON ?= python3
+# orjson and onnxruntime have no build for a later Python yet.
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 # Each worker has a server of its own. Three keep two cores busy, since tests also wait.
 WORKERS ?= --numprocesses 3 --dist loadfile
 BIN := $(CURDIR)/.venv/bin
@@ -44,22 +46,23 @@ check: setup-dev
 messages: setup-dev
 	$(BIN)/python -m tests.support.catalogs
 
-# Pins the ranges in pyproject.toml.
+# Pins the ranges in pyproject.toml. ARGS=--upgrade takes the latest that they allow.
 requirements: setup-dev
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml -o requirements.txt
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --all-extras --group dev --group services -c requirements.txt -o requirements-dev.txt
+	$(BIN)/uv pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
+		$(ARGS) pyproject.toml -o requirements.txt
+	$(BIN)/uv pip compile -q --universal --python-version $(VERSION) --no-header --no-annotate \
+		$(ARGS) pyproject.toml --all-extras --group dev --group services -c requirements.txt -o requirements-dev.txt
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Switchboard needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+.venv/.made: .python-version
+	@command -v $(PYTHON) >/dev/null || { echo "Switchboard needs Python $(VERSION). Name it with: make PYTHON=PATH" >&2; false; }
+	$(PYTHON) -m venv --clear .venv
+	@touch $@
 
-.venv/.installed: requirements.txt | $(BIN)/python
+.venv/.installed: requirements.txt .venv/.made
 	$(BIN)/python -m pip install -q -r requirements.txt
 	@touch $@
 
-.venv/.installed-dev: requirements-dev.txt | .venv/.installed
+.venv/.installed-dev: requirements-dev.txt .venv/.made | .venv/.installed
 	$(BIN)/python -m pip install -q -r requirements-dev.txt
 	@touch $@
 
