@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 import orjson
-from typing_extensions import TypedDict
 
 from switchboard.core.jsonio import JsonObject
 from tools.protocol import CallStatus, Decision, Source, ToolError

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from chat.providers import actions, catalog, errors, kinds, relayed, sizes, window
 from chat.providers.failover import BRIEF, Failover, Patience
@@ -18,7 +18,6 @@ from switchboard.accounts.auth import Caller
 from switchboard.core import bulk, db
 from switchboard.core.jsonio import JsonObject
 
-T = TypeVar("T")
 Request = Prompt | WireRequest
 
 
@@ -44,7 +43,7 @@ class Generation:
         # The request as the hooks have passed it for each model.
         self._screened: dict[str, Request] = {}
 
-    def __aiter__(self) -> "Generation":
+    def __aiter__(self) -> Generation:
         return self
 
     async def __anext__(self) -> Event:
@@ -153,7 +152,7 @@ async def generate(
         yield generation
 
 
-async def call(
+async def call[T](
     caller: Caller, model: Model, size: sizes.Size, ask: Callable[[Model, Usage], Awaitable[T]]
 ) -> T:
     """A request that is not a chat, such as for embeddings. No other model could stand in for it."""

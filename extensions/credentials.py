@@ -63,14 +63,14 @@ def _tls(authority: str, certificate: str, key: str) -> ssl.SSLContext:
             context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
             # A service's own certificate can stand for nobody else, whatever name is in it.
             context.check_hostname = any(map(_can_sign, x509.load_pem_x509_certificates(authority.encode())))
-    except (ssl.SSLError, TypeError, ValueError):
+    except ssl.SSLError, TypeError, ValueError:
         raise Conflict(
             _("The CA certificate must be PEM text, which starts with -----BEGIN CERTIFICATE-----.")
         ) from None
     if certificate or key:
         try:
             _load_identity(context, certificate, key)
-        except (ssl.SSLError, TypeError, ValueError):
+        except ssl.SSLError, TypeError, ValueError:
             raise Conflict(
                 _("The client certificate and its key must be a pair, as PEM text with no passphrase.")
             ) from None

@@ -65,7 +65,7 @@ def _misplaced_modes(fields: Mapping[str, Any]) -> Iterator[str]:
         yield from (f"modes: must list {each}, or it could never open" for each in own if each not in modes)
 
 
-def _misused_settings(connection: "Connection", settings: Mapping[str, "Setting"]) -> Iterator[str]:
+def _misused_settings(connection: Connection, settings: Mapping[str, Setting]) -> Iterator[str]:
     signing_in = connection.sign_in.fields.values() if connection.sign_in else []
     for field, name, types in [
         ("url_setting", connection.url_setting, ["string"]),

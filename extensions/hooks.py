@@ -97,7 +97,7 @@ class Chain:
     def __bool__(self) -> bool:
         return bool(self.hooks)
 
-    def without(self, extension_id: str) -> "Chain":
+    def without(self, extension_id: str) -> Chain:
         others = [hook for hook in self.hooks if hook.installed.manifest.id != extension_id]
         return Chain(self.user_id, self.event, others)
 

@@ -41,7 +41,7 @@ def _check_version(version: str) -> str:
 def _check_range(versions: str) -> str:
     try:
         NpmSpec(versions)
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise ValueError("must be a range of versions, as in ^1.2.0, >=1.0.0 <3.0.0 or *") from None
     return versions
 
@@ -168,7 +168,7 @@ class Setting(Section):
         return None
 
     @model_validator(mode="after")
-    def agrees_with_its_type(self) -> "Setting":
+    def agrees_with_its_type(self) -> Setting:
         if (self.type == "choice") != bool(self.choices):
             raise ValueError('"choices" goes with the type "choice", which needs at least one')
         if self.default is not None and self.type == "secret":
@@ -221,7 +221,7 @@ class Connection(Section):
         return [*filter(None, names), *(self.sign_in.fields.values() if self.sign_in else [])]
 
     @model_validator(mode="after")
-    def has_one_address(self) -> "Connection":
+    def has_one_address(self) -> Connection:
         if (self.url is None) == (self.url_setting is None):
             raise ValueError('give either "url" or "url_setting"')
         if self.secret and self.sign_in:
@@ -241,7 +241,7 @@ class OAuthSection(Section):
     scopes: list[HeaderText] | None = None
 
     @model_validator(mode="after")
-    def names_its_issuer(self) -> "OAuthSection":
+    def names_its_issuer(self) -> OAuthSection:
         if self.client_id and not self.issuer:
             raise ValueError('a client id needs the "issuer" that it is registered with')
         return self

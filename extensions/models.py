@@ -31,7 +31,7 @@ class Policy(models.Model):
         return "Install policy"
 
     @classmethod
-    def current(cls) -> "Policy":
+    def current(cls) -> Policy:
         return cls.objects.first() or cls(pk=1)
 
 

@@ -53,7 +53,9 @@ def route_matches(pattern: str, method: str, path: str) -> bool:
     if template.endswith("*"):
         segments = segments[: len(wanted)]
     return (
-        method == allowed_method and len(segments) == len(wanted) and all(map(fnmatchcase, segments, wanted))
+        method == allowed_method
+        and len(segments) == len(wanted)
+        and all(map(fnmatchcase, segments, wanted, strict=True))
     )
 
 

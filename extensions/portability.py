@@ -121,7 +121,7 @@ def _restore_preference(installed: registry.Installed, record: ExtensionRecord) 
 def _restore_values(user: User, installed: registry.Installed, values_json: bytes) -> bool:
     try:
         given = orjson.loads(values_json).items()
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise InvalidJson(_("Its stored values are not a JSON object.")) from None
     present = set(storage.keys(user.pk, installed.extension))
     new = {jsonio.clean_text(key): jsonio.clean(value) for key, value in given if key not in present}

@@ -87,7 +87,7 @@ def restore(user: User, extension: Extension, lines: bytes) -> bool:
             for given in map(orjson.loads, lines.splitlines())
             if given["key"] not in present
         }
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         raise InvalidJson(_("Its records are damaged.")) from None
     _add(user, extension, list(new.values()))
     return bool(new)

@@ -55,7 +55,7 @@ def supervise(listener: socket.socket, count: int) -> None:
         worker.wait()
 
 
-def _start(listener: socket.socket) -> "subprocess.Popen[bytes]":
+def _start(listener: socket.socket) -> subprocess.Popen[bytes]:
     environment = os.environ | {INHERITANCE: f"{listener.fileno()} {os.getpid()}"}
     return subprocess.Popen(
         [sys.executable, sys.argv[0], "serve"], env=environment, pass_fds=[listener.fileno()]

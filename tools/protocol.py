@@ -2,11 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypedDict
 from uuid import UUID
 
 from django.db import models
-from typing_extensions import TypedDict
 
 from switchboard.core import jsonio
 from switchboard.core.jsonio import JsonObject

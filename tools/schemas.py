@@ -36,7 +36,7 @@ def check_schema(schema: JsonObject) -> JsonObject:
         object_root(schema)
     except SchemaError as error:
         raise ValueError(f"not a valid JSON Schema at {error.json_path}: {error.message}") from None
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise ValueError("a $ref points at something that is not a schema") from None
     except Unresolvable as error:
         raise ValueError(f"$ref {error.ref} does not point into this schema") from None

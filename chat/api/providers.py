@@ -18,7 +18,7 @@ from switchboard.accounts.auth import IsAdmin
 from switchboard.core.rest import page_of
 
 
-def _page(name: str, /, **fields: "serializers.Field[Any, Any, Any, Any]") -> Any:
+def _page(name: str, /, **fields: serializers.Field[Any, Any, Any, Any]) -> Any:
     results = inline_serializer(name, fields, many=True)
     return inline_serializer(
         f"{name}Page", {"results": results, "next_cursor": serializers.CharField(allow_null=True)}

@@ -1,6 +1,6 @@
 """The REST routes that wait for a turn."""
 
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 import orjson
@@ -30,10 +30,7 @@ class RetryRequest(TurnRequest, NewAttempt): ...
 class DecisionRequest(TurnRequest, NewDecision): ...
 
 
-Body = TypeVar("Body", bound=TurnRequest)
-
-
-class TurnEndpoint(ApiEndpoint[Body]):
+class TurnEndpoint[Body: TurnRequest](ApiEndpoint[Body]):
     responses = {(200, "application/json"): shapes.Message, (200, "text/event-stream"): OpenApiTypes.STR}
 
     async def act(self, origin: Origin, id: UUID, request: Body) -> None:

@@ -1,7 +1,6 @@
 """Extracts each stored file once: an upload as it arrives, and an imported file when it is first needed."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from django.core.files.base import ContentFile
 from django.db import connection
@@ -10,8 +9,6 @@ from chat.files.extraction import Extract, Unreadable, extract
 from chat.files.store import file_for
 from chat.models import File
 from switchboard.core import db
-
-T = TypeVar("T")
 
 # Each waits for one process, so this bounds the memory and the cores that files can take.
 _extractors = ThreadPoolExecutor(2, "extract")
@@ -33,7 +30,7 @@ def prepare(file: File) -> Future[File]:
     return _extractors.submit(_prepare, file)
 
 
-def _awaited(work: Future[T]) -> T:
+def _awaited[T](work: Future[T]) -> T:
     # Or a few slow files would hold every pooled connection.
     connection.close()
     return work.result()

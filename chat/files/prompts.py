@@ -51,7 +51,7 @@ async def _opened(part: Attachment, file: File | None) -> list[Part | Image]:
         if file and not file.extract:
             file = await asyncio.wrap_future(preparing.prepare(file))
         return await asyncio.to_thread(_read, part, file) if file else []
-    except (Unreadable, FileNotFoundError):
+    except Unreadable, FileNotFoundError:
         # It was imported, or the database was restored without it. The chat must still go on.
         return [_text(part, f"[The file {part.name} could not be read.]")]
 

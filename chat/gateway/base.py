@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from chat import pipeline
 from chat.gateway.errors import BadParameter
@@ -25,9 +25,6 @@ class Writer(Protocol):
         """A stream's writer returns what to send now."""
 
 
-W = TypeVar("W", bound=Writer)
-
-
 class GatewayEndpoint(Endpoint):
     async def caller(self) -> Caller:
         """Anthropic's older clients send their key in a header of its own."""
@@ -37,7 +34,7 @@ class GatewayEndpoint(Endpoint):
         bearer = (b"authorization", b"Bearer " + headers[b"x-api-key"])
         return await authenticate({**self.scope, "headers": [bearer]})
 
-    async def answer(
+    async def answer[W: Writer](
         self, caller: Caller, request: WireRequest, writer_for: Callable[[Model], W]
     ) -> tuple[W, Usage]:
         """A stream begins with the first output, so that an earlier failure has its HTTP status."""

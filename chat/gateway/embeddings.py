@@ -76,7 +76,7 @@ def _vectors_in(
         usage.output_tokens = 0
         if len(answer["data"]) == expected:
             return vectors.in_order(answer["data"], found, as_base64=as_base64)
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, struct.error):
+    except LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, struct.error:
         pass
     raise errors.Unintelligible(upstream)
 

@@ -1,7 +1,7 @@
 """Reads the fields of a client's request, and names the one that is wrong."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -11,8 +11,6 @@ from chat.gateway.errors import BadParameter, Untranslatable
 from chat.providers.types import Image
 from switchboard.core.jsonio import JsonObject
 from tools.schemas import object_root
-
-T = TypeVar("T")
 
 MUST_BE = {
     str: gettext_noop("This must be text."),
@@ -24,11 +22,11 @@ MUST_BE = {
 IMAGE_URL = re.compile(r"https?://|data:image/[\w.+-]+;base64,", re.IGNORECASE)
 
 
-def optional(holder: JsonObject, name: str, kind: type[T], path: str = "") -> T | None:
+def optional[T](holder: JsonObject, name: str, kind: type[T], path: str = "") -> T | None:
     return None if holder.get(name) is None else required(holder, name, kind, path)
 
 
-def required(holder: Any, name: str, kind: type[T], path: str = "") -> T:
+def required[T](holder: Any, name: str, kind: type[T], path: str = "") -> T:
     if not isinstance(holder, dict):
         raise BadParameter(path, _("This must be an object."))
     if type(value := holder.get(name)) is not kind:
@@ -89,5 +87,5 @@ def image(url: str, path: str) -> Image:
 def tool_schema(holder: JsonObject, name: str, path: str) -> JsonObject:
     try:
         return object_root(optional(holder, name, dict, path) or {})
-    except (Unresolvable, TypeError, AttributeError, ValueError):
+    except Unresolvable, TypeError, AttributeError, ValueError:
         raise BadParameter(f"{path}.{name}", _("This is not a valid JSON Schema.")) from None

@@ -17,7 +17,7 @@ class Insertion:
         self._connection = connections[DEFAULT_DB_ALIAS]
         self._columns = [self._column(field) for field in _FIELDS]
 
-    def _column(self, field: "models.Field[Any, Any]") -> list[Any]:
+    def _column(self, field: models.Field[Any, Any]) -> list[Any]:
         values = [getattr(message, field.attname) for message in self._messages]
         if isinstance(field, _STORED_AS_THEY_ARE):
             return values

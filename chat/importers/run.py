@@ -136,7 +136,7 @@ def _record(kind: ModuleType, source: JsonObject) -> ConversationRecord:
     """These formats have no schema, so a reader may meet what it was not written for."""
     try:
         record: ConversationRecord = kind.read(source)
-    except (SwitchboardError, ValidationError):
+    except SwitchboardError, ValidationError:
         raise
     except Exception:
         logger.exception("A conversation from %s could not be read", kind.NAME)

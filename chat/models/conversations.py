@@ -36,7 +36,7 @@ class PartsField(models.Field[list[Part], list[Part]]):
 
 
 class NotDeleted(models.Manager["Conversation"]):
-    def get_queryset(self) -> models.QuerySet["Conversation"]:
+    def get_queryset(self) -> models.QuerySet[Conversation]:
         return super().get_queryset().filter(deleted_at=None)
 
 

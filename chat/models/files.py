@@ -11,7 +11,7 @@ from chat.models.conversations import Conversation
 from chat.parts import Attachment
 
 
-def stored_name(file: "File", name: str) -> str:
+def stored_name(file: File, name: str) -> str:
     """Nothing that a user typed reaches the file system."""
     return f"{file.user_id}/{file.pk}.{name}"
 

@@ -62,7 +62,7 @@ class Provider(Restrictable):
         return list(self.models.filter(is_listed=False).values_list("name", flat=True))
 
 
-def _price(label: str) -> "models.DecimalField[Any, Any]":
+def _price(label: str) -> models.DecimalField[Any, Any]:
     at_least_free = MinValueValidator(Decimal(0))
     return models.DecimalField(
         label, max_digits=12, decimal_places=6, null=True, blank=True, validators=[at_least_free]

@@ -2,7 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 
-def _days(label: str, least: int, help_text: str) -> "models.PositiveIntegerField[int | None, int | None]":
+def _days(label: str, least: int, help_text: str) -> models.PositiveIntegerField[int | None, int | None]:
     limits = [MinValueValidator(least), MaxValueValidator(36_500)]
     return models.PositiveIntegerField(label, null=True, blank=True, validators=limits, help_text=help_text)
 

@@ -13,7 +13,7 @@ class TitlePolicy(models.Model):
         return "Title policy"
 
     @classmethod
-    def current(cls) -> "TitlePolicy":
+    def current(cls) -> TitlePolicy:
         return cls.objects.first() or cls(pk=1)
 
 

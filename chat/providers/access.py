@@ -16,11 +16,11 @@ class Audience:
     gates: tuple[frozenset[int], ...] = ()
 
     @classmethod
-    def of(cls, row: ProviderModel) -> "Audience":
+    def of(cls, row: ProviderModel) -> Audience:
         return cls.of_provider(row.provider, row)
 
     @classmethod
-    def of_provider(cls, provider: Provider, row: ProviderModel | None = None) -> "Audience":
+    def of_provider(cls, provider: Provider, row: ProviderModel | None = None) -> Audience:
         restricted = [each for each in (provider, row) if each and each.is_restricted]
         gates = tuple(frozenset(group.pk for group in each.groups.all()) for each in restricted)
         return cls(provider.sole_user_id, gates)

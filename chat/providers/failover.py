@@ -7,7 +7,6 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
 
 from django.conf import settings
 from django.utils import timezone
@@ -19,8 +18,6 @@ from chat.providers.upstream import Model, Upstream
 from switchboard.core import metrics
 from switchboard.core.errors import SwitchboardError
 
-# A false piece, such as an empty batch, is not output.
-Piece = TypeVar("Piece")
 Countdown = Callable[[int, ProviderError], Awaitable[None]]
 
 # A provider that took its time to fail is tried last for this long.
@@ -39,7 +36,7 @@ class Patience:
     countdown: Countdown | None = None
 
     @classmethod
-    def watched(cls, countdown: Countdown) -> "Patience":
+    def watched(cls, countdown: Countdown) -> Patience:
         """For a person, who sees the wait and can stop it."""
         return cls(settings.PROVIDER_RETRIES, 1, 60, countdown)
 
@@ -48,8 +45,11 @@ class Patience:
 BRIEF = Patience(min(2, settings.PROVIDER_RETRIES), 0.25, 2)
 
 
-class Failover(Generic[Piece]):
-    """One request's way down a chain of models. `ask` gets each with one key in its `upstream`."""
+class Failover[Piece]:
+    """One request's way down a chain of models. `ask` gets each with one key in its `upstream`.
+
+    A false piece, such as an empty batch, is not output.
+    """
 
     def __init__(
         self, chain: Sequence[Model], ask: Callable[[Model], AsyncGenerator[Piece]], patience: Patience

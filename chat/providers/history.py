@@ -5,7 +5,6 @@ import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
 
 from chat.parts import Replay, Text, ToolCall
 from chat.providers import errors
@@ -13,8 +12,6 @@ from chat.providers.types import Entry, Image, Prompt
 from chat.providers.upstream import Model, Upstream
 from switchboard.core import bulk, jsonio
 from switchboard.core.errors import InvalidJson
-
-T = TypeVar("T")
 
 
 def entries_for(model: Model, prompt: Prompt) -> Iterator[tuple[Entry, bool]]:
@@ -31,7 +28,7 @@ def entries_for(model: Model, prompt: Prompt) -> Iterator[tuple[Entry, bool]]:
         yield entry, index > asked_at and model.sees_images is not False
 
 
-async def send(
+async def send[T](
     model: Model,
     prompt: Prompt,
     encode: Callable[[Model, Prompt], jsonio.JsonObject],

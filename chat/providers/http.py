@@ -8,7 +8,7 @@ import asyncio
 import atexit
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -20,8 +20,6 @@ from django.utils.translation import gettext as _
 
 from chat.providers import errors, resets, sse
 from chat.providers.upstream import Upstream
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 10
 MAX_RESPONSE_BYTES = 128 << 20
@@ -189,14 +187,14 @@ async def json_of(upstream: Upstream, body: Body) -> Any:
     content = b"".join([chunk async for chunk in body])
     try:
         return sse.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise errors.Unintelligible(upstream) from None
 
 
 def _refusal(upstream: Upstream, response: httpx2.Response) -> errors.ProviderError:
     try:
         said = sse.loads(response.content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         said = response.text
     if response.is_redirect:
         said = f"HTTP {response.status_code}, moved to {response.headers.get('location')}"
@@ -248,7 +246,7 @@ def _session() -> aiohttp.ClientSession:
     return _sessions[loop]
 
 
-def run_apart(work: Awaitable[T]) -> T:
+def run_apart[T](work: Awaitable[T]) -> T:
     """For a view or a command, which has no loop. It blocks."""
 
     async def run() -> T:

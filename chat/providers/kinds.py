@@ -33,7 +33,7 @@ class Adapter(Protocol):
 
     async def list_models(self, upstream: Upstream) -> list[Listing]: ...
 
-    async def post(self, upstream: Upstream, body: JsonObject) -> "Closable":
+    async def post(self, upstream: Upstream, body: JsonObject) -> Closable:
         """Send a request for an answer, as it is."""
 
 

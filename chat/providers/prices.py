@@ -42,7 +42,7 @@ class FlatPrice:
 
 @dataclass(frozen=True, slots=True)
 class ListPrice:
-    info: "ModelInfo"
+    info: ModelInfo
 
     def of(self, usage: Usage) -> Decimal | None:
         from genai_prices import Usage as Counts

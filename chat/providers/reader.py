@@ -58,7 +58,7 @@ async def read(
 async def _next_chunk(body: Body, decoder: Decoder) -> bytes:
     try:
         return await body.read()
-    except (errors.CutOff, errors.TimedOut):
+    except errors.CutOff, errors.TimedOut:
         # After the finish reason, only the usage can be missing.
         if decoder.reason:
             return b""

@@ -91,7 +91,7 @@ class Query:
     prefixes: list[str]
 
     @classmethod
-    def parse(cls, typed: str) -> "Query":
+    def parse(cls, typed: str) -> Query:
         found = _NEEDLE.findall(fold(tidy(typed)))
         needles = [needle for phrase, run in found if (needle := (phrase or run).strip())]
         runs = [_TOKEN.findall(needle) for needle in needles]
@@ -110,7 +110,7 @@ class Query:
         return cls(needles, list(dict.fromkeys(terms)), list(dict.fromkeys(prefixes))[:MOST_PREFIXES])
 
     @cached_property
-    def probe(self) -> "Query":
+    def probe(self) -> Query:
         """A cheaper query that finds at least as much. Pairs are rarest, and length stands in for rarity."""
         terms = sorted(self.terms, key=lambda term: (term < _PAIRS[0], -len(term)))[:PROBE_TERMS]
         is_telling = any(

@@ -27,7 +27,7 @@ def _for_link_holders(view: View) -> View:
     def guarded(request: HttpRequest, token: str, **captured: Any) -> HttpResponseBase:
         try:
             response = view(request, get_object_or_404(live_shares(), token=token), **captured)
-        except (Http404, SwitchboardError):
+        except Http404, SwitchboardError:
             response = render(request, "share_missing.html", status=404)
         response["X-Robots-Tag"] = "noindex, nofollow, noarchive"
         response["Referrer-Policy"] = "no-referrer"

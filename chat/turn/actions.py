@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError
@@ -20,11 +20,10 @@ from switchboard.core import db
 from switchboard.core.background import spawn
 from tools.protocol import Decision
 
-P = ParamSpec("P")
 Action = Coroutine[Any, Any, None]
 
 
-def outlives_its_caller(action: Callable[P, Action]) -> Callable[P, Action]:
+def outlives_its_caller[**P](action: Callable[P, Action]) -> Callable[P, Action]:
     """A client that leaves between the commit and the start of the turn must not strand its answer."""
 
     @wraps(action)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 from chat.models import Message, Status
 from chat.parts import Part, Reasoning, Replay, Text, ToolCall, part_json
@@ -15,8 +15,6 @@ from switchboard.core.errors import SwitchboardError
 from switchboard.core.jsonio import JsonObject
 from tools.models import Call
 from tools.protocol import Progress
-
-T = TypeVar("T")
 
 
 class _Save:
@@ -104,7 +102,7 @@ class Draft:
         self.is_unsaved = False
         return self.answer.snapshot()
 
-    async def save(self, also: Callable[[], T]) -> T:
+    async def save[T](self, also: Callable[[], T]) -> T:
         """Store the answer and do `also` in one transaction, then announce the calls that have moved on."""
         save = self._next_save
         place = len(save.others)

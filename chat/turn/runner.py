@@ -85,7 +85,7 @@ class Turn:
     async def _ending(self) -> Ending:
         try:
             return await self._work, None
-        except (asyncio.CancelledError, LeaseLost):
+        except asyncio.CancelledError, LeaseLost:
             return self._cut_short or STOPPED
         except SwitchboardError as error:
             return Status.FAILED, error

@@ -1,13 +1,11 @@
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib import admin
 from django.db import models
 from django.http import HttpRequest
 
-M = TypeVar("M", bound=models.Model)
 
-
-class GovernedAdmin(admin.ModelAdmin[M]):
+class GovernedAdmin[M: models.Model](admin.ModelAdmin[M]):
     """For superusers alone: whoever can approve `page:full` can act as any user, admins included."""
 
     def _is_admin(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -25,7 +23,7 @@ class GovernedAdmin(admin.ModelAdmin[M]):
         return self._is_admin(request)
 
 
-class ReadOnlyAdmin(GovernedAdmin[M]):
+class ReadOnlyAdmin[M: models.Model](GovernedAdmin[M]):
     """Rows that are made and removed elsewhere."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:

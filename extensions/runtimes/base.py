@@ -31,18 +31,18 @@ Verdict = JsonObject | Rejection | None
 
 
 class Runtime:
-    def check(self, package: "Package") -> None:
+    def check(self, package: Package) -> None:
         """Raise InvalidPackage for what this tier could never run. Never called on the event loop."""
 
-    def tools(self, installed: "Installed") -> list[Tool]:
+    def tools(self, installed: Installed) -> list[Tool]:
         """Those that can be called now. It may read the database, and is cached until `config.changed`."""
         raise NotImplementedError
 
-    def app_tools(self, installed: "Installed") -> list[Tool]:
+    def app_tools(self, installed: Installed) -> list[Tool]:
         """Those that the extension's own page in a chat can call. It may read the database."""
         return []
 
-    async def hook(self, installed: "Installed", user_id: UUID, event: str, data: JsonObject) -> Verdict:
+    async def hook(self, installed: Installed, user_id: UUID, event: str, data: JsonObject) -> Verdict:
         """Raise ExtensionFault if the extension gives no verdict."""
         raise ExtensionFault("This kind of extension takes no hooks.")
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { EditorState } from "@tiptap/pm/state";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { weigh } from "../../extensions/bundled/article/src/research/evidence";
 import { surplusOf } from "../../extensions/bundled/article/src/saving/library";
 import {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { readText, utf8, writeText } from "../../extensions/bundled/editor/src/bytes";
 import { EXECUTABLE } from "../../extensions/bundled/editor/src/git/provider";
 import { scratch } from "../../extensions/bundled/editor/src/git/scratch";

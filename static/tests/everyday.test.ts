@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { runInNewContext } from "node:vm";
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 const tools = new Map<string, (args: object) => number>();
 runInNewContext(readFileSync("extensions/bundled/everyday/main.js", "utf8"), {

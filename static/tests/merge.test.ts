@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { MessageMerger } from "../src/chat/merge";
 import type { Delta, Message, Part, PartChange, ToolCallPart } from "../src/core/types";
 

@@ -1,7 +1,7 @@
 """A POST under /api/v1 that may wait long. It is a consumer, so that waiting holds no thread."""
 
 import re
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 from uuid import UUID
 
 from django.urls import URLPattern, path
@@ -14,12 +14,10 @@ from switchboard.core.endpoint import Endpoint
 from switchboard.core.openapi import schema_entry
 from switchboard.core.shapes import validated
 
-Body = TypeVar("Body", bound=BaseModel)
-
 CAPTURE = re.compile(r"<(\w+):(\w+)>")
 
 
-class ApiEndpoint(Endpoint, Generic[Body]):
+class ApiEndpoint[Body: BaseModel](Endpoint):
     route: ClassVar[str]
     request_shape: type[Body]
     # As drf-spectacular takes them.

@@ -4,14 +4,13 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
 from django.utils import translation
 
 from switchboard.core import language
 from switchboard.core.errors import Gone, Unavailable
 
-T = TypeVar("T")
 Duty = Callable[[], Awaitable[None]]
 
 logger = logging.getLogger(__name__)
@@ -22,7 +21,7 @@ BEAT_SECONDS = 1
 _tasks: set[asyncio.Task[Any]] = set()
 
 
-def spawn(work: Coroutine[Any, Any, T], *, keeps_language: bool = False) -> asyncio.Task[T]:
+def spawn[T](work: Coroutine[Any, Any, T], *, keeps_language: bool = False) -> asyncio.Task[T]:
     """A task speaks English unless it is told otherwise, since it may go on to serve other users."""
     context = copy_context()
     if not keeps_language:

@@ -2,23 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from typing import AnyStr, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # Each takes a few milliseconds. For less, the trip to a thread would cost more than it saves.
 MANY_BYTES = 64 << 10
 MANY_ITEMS = 200
 
 
-async def run(is_large: bool, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def run[**P, T](is_large: bool, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """A thread gives way only between calls into C, so the function must make no long one."""
     if is_large:
         return await asyncio.to_thread(function, *args, **kwargs)
     return function(*args, **kwargs)
 
 
-def pieces(whole: AnyStr) -> Iterator[AnyStr]:
+def pieces[T: (bytes, str)](whole: T) -> Iterator[T]:
     """Each short enough for one call into C."""
     return (whole[start : start + MANY_BYTES] for start in range(0, len(whole), MANY_BYTES))

@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.cache.backends.base import DEFAULT_TIMEOUT
 from django.core.cache.backends.locmem import LocMemCache
 from django.core.cache.backends.redis import RedisCache
 from redis import RedisError
-
-T = TypeVar("T")
 
 RETRY_SECONDS = 2
 
@@ -59,7 +57,7 @@ class SharedCache(RedisCache):
 
         return self._ask(run, {})
 
-    def _ask(self, redis: Callable[[], T], otherwise: T) -> T:
+    def _ask[T](self, redis: Callable[[], T], otherwise: T) -> T:
         if time.monotonic() >= SharedCache._down_until:
             try:
                 return redis()

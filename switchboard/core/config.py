@@ -1,7 +1,7 @@
 """Caches of what admins configure, emptied in every process when any of it changes."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models.signals import m2m_changed, post_delete, post_save
@@ -10,9 +10,6 @@ from django.utils.translation import get_language
 from switchboard.core import bus, db, language
 from switchboard.core.errors import SwitchboardError
 from switchboard.core.models import ConfigVersion
-
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
 
 _epoch = object()
 _seen_version: int | None = None
@@ -23,7 +20,7 @@ def epoch() -> object:
     return _epoch
 
 
-class Cached(Generic[K, V]):
+class Cached[K: Hashable, V]:
     """Remembers what a database function returned, in English. An exception is not remembered."""
 
     def __init__(self, load: Callable[[K], V]) -> None:

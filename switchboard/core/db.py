@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import InterfaceError, OperationalError, connection
@@ -19,8 +19,6 @@ from switchboard.core.errors import Gone, Unavailable
 
 logger = logging.getLogger(__name__)
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # SQLite takes one writer at a time and pays a disk flush per commit, so queued writes share a commit.
 WRITERS, WRITES_PER_COMMIT = (1, 64) if connection.vendor == "sqlite" else (4, 1)
@@ -37,11 +35,11 @@ _writers = ThreadPoolExecutor(WRITERS, "db-write")
 _queued: SimpleQueue[_Write] = SimpleQueue()
 
 
-def read(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+def read[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     return asyncio.wrap_future(_readers.submit(_read, language.carried(partial(function, *args, **kwargs))))
 
 
-def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+def write[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
     """Queue a function to run in a transaction. The future resolves after the commit.
 
     The write happens even if nobody waits for it. The function may run again after a rollback,
@@ -50,7 +48,7 @@ def write(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asynci
     return asyncio.wrap_future(_queue(partial(function, *args, **kwargs)))
 
 
-async def write_surely(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def write_surely[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """`write`, outlasting an outage. It must be harmless to commit twice, if a receipt is lost."""
     while True:
         with suppress(DatabaseDown):
@@ -58,7 +56,7 @@ async def write_surely(function: Callable[P, T], *args: P.args, **kwargs: P.kwar
         await asyncio.sleep(1)
 
 
-def write_and_wait(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+def write_and_wait[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """`write`, for a busy view. Writing from its own thread, it could poll SQLite's lock for a second.
 
     Never call it inside a transaction, which holds the lock that the write needs.
@@ -66,7 +64,7 @@ def write_and_wait(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) 
     return _queue(partial(function, *args, **kwargs)).result()
 
 
-def _queue(run: Callable[[], T]) -> Future[T]:
+def _queue[T](run: Callable[[], T]) -> Future[T]:
     job = _Write(language.carried(run), Future())
     job.outcome.set_running_or_notify_cancel()
     _queued.put(job)
@@ -91,7 +89,7 @@ def has_lost_connection(error: Exception) -> bool:
     return True
 
 
-def _reconnecting(run: Callable[[], T], is_safe_to_repeat: Callable[[], bool]) -> T:
+def _reconnecting[T](run: Callable[[], T], is_safe_to_repeat: Callable[[], bool]) -> T:
     """A thread keeps its connection, and finds that the database has restarted only by using it."""
     was_connected = bool(connection.connection)
     try:
@@ -105,7 +103,7 @@ def _reconnecting(run: Callable[[], T], is_safe_to_repeat: Callable[[], bool]) -
         raise DatabaseDown from None
 
 
-def _read(run: Callable[[], T]) -> T:
+def _read[T](run: Callable[[], T]) -> T:
     # Its queries share no snapshot, so one can miss a row that an earlier one found.
     for _ in range(races.TRIES):
         with suppress(ObjectDoesNotExist):

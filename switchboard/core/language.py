@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest, parse_cookie
 from django.utils import translation
-
-T = TypeVar("T")
 
 ENGLISH = "en"
 MAX_HEADER_BYTES = 500
@@ -39,6 +36,6 @@ def in_english() -> translation.override:
     return translation.override(ENGLISH)
 
 
-def carried(function: Callable[[], T]) -> Callable[[], T]:
+def carried[T](function: Callable[[], T]) -> Callable[[], T]:
     """The function, made to speak the present language on whichever thread runs it."""
     return translation.override(translation.get_language())(function)

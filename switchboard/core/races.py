@@ -1,20 +1,17 @@
 """What becomes of a transaction that meets another."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
-from django.core.exceptions import ObjectDoesNotExist
+from django.core.exceptions import ObjectDoesNotExist, ObjectNotUpdated
 from django.db import DatabaseError, IntegrityError, transaction
 from django.http import Http404, HttpRequest
 from django.utils.deprecation import MiddlewareMixin
-
-T = TypeVar("T")
 
 DEADLOCK, BROKEN_REFERENCE = "40P01", "23503"
 TRIES = 4
 
 
-def atomically(run: Callable[[], T]) -> T:
+def atomically[T](run: Callable[[], T]) -> T:
     """Run it in a transaction, and again if PostgreSQL has ended that in favour of another."""
     for _ in range(TRIES - 1):
         try:
@@ -33,13 +30,12 @@ def sqlstate_of(error: Exception) -> str | None:
 
 def has_met_deleted_row(error: Exception) -> bool:
     """Whether it failed because a row that it had just seen, changes or refers to is gone."""
-    if isinstance(error, ObjectDoesNotExist):
+    if isinstance(error, ObjectDoesNotExist | ObjectNotUpdated):
         return True
     if isinstance(error, IntegrityError):
         on_sqlite = getattr(error.__cause__, "sqlite_errorname", None) == "SQLITE_CONSTRAINT_FOREIGNKEY"
         return on_sqlite or sqlstate_of(error) == BROKEN_REFERENCE
-    # Django has no class for this before version 6.
-    return type(error) is DatabaseError and "did not affect any rows" in str(error)
+    return False
 
 
 class DeletedRowMiddleware(MiddlewareMixin):

@@ -31,7 +31,7 @@ class Pagination(pagination.CursorPagination):
     def paginate_queryset(self, *args: Any, **kwargs: Any) -> list[Any] | None:
         try:
             return super().paginate_queryset(*args, **kwargs)
-        except (exceptions.NotFound, DjangoValidationError, ValueError):
+        except exceptions.NotFound, DjangoValidationError, ValueError:
             raise Invalid(_("cursor: This is not a cursor from this list.")) from None
 
     def get_paginated_response(self, data: Any) -> Response:

@@ -1,12 +1,10 @@
 """Checks JSON against a pydantic model, and words what is wrong."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from switchboard.core.errors import Invalid
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def problems_in(error: ValidationError) -> list[str]:
@@ -19,7 +17,7 @@ def problems_in(error: ValidationError) -> list[str]:
     return lines
 
 
-def validated(shape: type[Shape], data: Any) -> Shape:
+def validated[Shape: BaseModel](shape: type[Shape], data: Any) -> Shape:
     try:
         return shape.model_validate(data)
     except ValidationError as error:

@@ -85,7 +85,7 @@ def load(table: Table, lines: Iterable[bytes]) -> int:
     return count
 
 
-def _is_text(field: "models.Field[Any, Any]") -> bool:
+def _is_text(field: models.Field[Any, Any]) -> bool:
     """Such a column goes as it is stored, whatever its field would make of it."""
     return field.get_internal_type() == "TextField"
 
@@ -94,7 +94,7 @@ def _plain(value: object) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-def _reader(field: "models.Field[Any, Any]") -> Callable[[Any], Any]:
+def _reader(field: models.Field[Any, Any]) -> Callable[[Any], Any]:
     if _is_text(field):
         return str
     # `connection` is a proxy, and slow to look through for every value.

@@ -208,13 +208,6 @@ class BoundedRequest(http_protocol.WebRequest):
         self._release()
         super().connectionLost(reason)
 
-    def handle_exception(self, exception: BaseException) -> None:
-        # daphne would try to start a second response, and leave this one hanging.
-        if self._response_started and self.transport:
-            self.transport.abortConnection()
-        else:
-            super().handle_exception(exception)
-
 
 async def _sender(request_headers: Any) -> UUID:
     """By any credentials that some route takes. The route decides later whether they are enough."""

@@ -46,7 +46,7 @@ MAX_SOCKETS_WITH_PRESENCE = 100
 MAX_SOCKETS_PER_USER = 500
 SOCKETS_AT_ONCE = 200
 
-_open: dict[UUID, set["EventsConsumer"]] = {}
+_open: dict[UUID, set[EventsConsumer]] = {}
 metrics.sockets.set_function(lambda: sum(map(len, list(_open.values()))))
 
 MESSAGE_ACTIONS: dict[str, Callable[[Origin, UUID], Awaitable[object]]] = {

@@ -77,7 +77,7 @@ async def measure(name: str, pid: int, ask: Callable[[int, str], Awaitable[Answe
         for _ in range(scenario.turns_each):
             try:
                 answer = await asyncio.wait_for(ask(number, scenario.model), 120)
-            except (aiohttp.ClientError, TimeoutError):
+            except aiohttp.ClientError, TimeoutError:
                 continue
             if answer.indexes == list(range(scenario.chunks)):
                 good.append(answer)

@@ -19,7 +19,7 @@ def is_within(old, new):
     if isinstance(old, dict):
         return all(name in new and is_within(value, new[name]) for name, value in old.items())
     if isinstance(old, list):
-        return len(old) == len(new) and all(map(is_within, old, new))
+        return len(old) == len(new) and all(map(is_within, old, new, strict=True))
     return old == new
 
 

@@ -276,6 +276,6 @@ class ScriptedModel:
             return web.json_response(error, status=refusal.status)
         try:
             return await Reply(request, wire, body.get("stream")).play(self._replies.popleft())
-        except (asyncio.CancelledError, ConnectionError):
+        except asyncio.CancelledError, ConnectionError:
             self.disconnects += 1
             raise asyncio.CancelledError from None

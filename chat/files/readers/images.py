@@ -21,7 +21,7 @@ warnings.simplefilter("error", Image.DecompressionBombWarning)
 def sized_down(source: BinaryIO) -> tuple[bytes, tuple[int, int]]:
     try:
         original = Image.open(source, formats=FORMATS)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise Refused("too_many_pixels") from None
     is_photo = original.format in ("JPEG", "MPO")
     # A JPEG can be decoded at a fraction of its size, which is several times as fast.

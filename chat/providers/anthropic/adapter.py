@@ -71,7 +71,7 @@ async def list_models(upstream: Upstream) -> list[Listing]:
             listings += [_listing(item) for item in page["data"] or ()]
             if not page.get("has_more") or page["last_id"] == params.get("after_id"):
                 return listings
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             raise errors.Unintelligible(upstream) from None
         params["after_id"] = page["last_id"]
 

@@ -130,7 +130,7 @@ class Program:
             return dict(sse.loads(line))
         except TimeoutError:
             raise errors.TimedOut(self._upstream) from None
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise errors.Unintelligible(self._upstream) from None
 
     def tell_to_end(self) -> None:

@@ -111,7 +111,7 @@ async def search(upstream: Upstream, query: str, count: int) -> list[Hit]:
         ]
     except errors.ProviderError as error:
         raise translated(upstream, error) from None
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         raise errors.Unintelligible(upstream) from None
 
 

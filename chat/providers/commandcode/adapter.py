@@ -44,7 +44,7 @@ async def list_models(upstream: Upstream) -> list[Listing]:
     page = await http.json_of(upstream, await http.request(upstream, "/provider/v1/models"))
     try:
         return [_listing(clean(item)) for item in page["data"]]
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         raise errors.Unintelligible(upstream) from None
 
 

@@ -33,7 +33,7 @@ class Listener:
         is_form = request.content_type == "application/x-www-form-urlencoded"
         try:
             status = self._take(dict(await (request.post() if is_form else request.json())))
-        except (ValueError, TypeError, LookupError):
+        except ValueError, TypeError, LookupError:
             status = 400
         if is_form and status == 200:
             # A form is the browser's own navigation, so a person reads this.

@@ -68,7 +68,7 @@ async def list_models(upstream: Upstream) -> list[Listing]:
     try:
         # Ollama's list is null while it is empty, and some servers send a bare array.
         return [_listing(upstream, item) for item in (page if isinstance(page, list) else page["data"] or ())]
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         raise errors.Unintelligible(upstream) from None
 
 

@@ -68,7 +68,7 @@ class Server:
         try:
             async with _session.request(method, self.url + path, json=body, headers=headers) as response:
                 answer = await response.json()
-        except (aiohttp.ClientError, TimeoutError):
+        except aiohttp.ClientError, TimeoutError:
             raise Failure("The server did not answer.") from None
         if not response.ok:
             raise (Missing if response.status == 404 else Failure)(answer["error"]["message"])

@@ -34,7 +34,7 @@ class Embedder(Protocol):
 
     def can_read(self, text: str) -> bool: ...
 
-    async def embed(self, server: Server, texts: list[str]) -> "Floats": ...
+    async def embed(self, server: Server, texts: list[str]) -> Floats: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Provided:
     def can_read(self, text: str) -> bool:
         return True
 
-    async def embed(self, server: Server, texts: list[str]) -> "Floats":
+    async def embed(self, server: Server, texts: list[str]) -> Floats:
         import numpy as np
 
         answers = await server.embed(self.model, texts)
@@ -59,14 +59,14 @@ class Provided:
 
 
 class Local:
-    def __init__(self, model: "LocalModel") -> None:
+    def __init__(self, model: LocalModel) -> None:
         self._model, self.name = model, model.name
         self._turn = asyncio.Lock()
 
     def can_read(self, text: str) -> bool:
         return self._model.can_read(text)
 
-    async def embed(self, server: Server, texts: list[str]) -> "Floats":
+    async def embed(self, server: Server, texts: list[str]) -> Floats:
         if len(texts) == 1:
             return await asyncio.to_thread(self._model.embed, texts)
         # Users' documents take turns, and leave the other threads to questions.

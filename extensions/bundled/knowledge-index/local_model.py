@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from callback import Failure
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 from vectors import Floats
 
 TOKENIZER = "tokenizer.json"
@@ -54,9 +54,9 @@ class LocalModel:
         with weights.open("rb") as file:
             digest = hashlib.file_digest(file, lambda: hashlib.sha256((folder / TOKENIZER).read_bytes()))
         self.name = f"local {digest.hexdigest()}"
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MOST_TOKENS)
+        tokenizer = Tokenizer.from_file(folder / TOKENIZER)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
+        self._tokenizer = tokenizer.compile()
         self._unknown = self._tokenizer.token_to_id("[UNK]")
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()

@@ -29,7 +29,7 @@ class Matrix:
     lengths: Floats
 
     @classmethod
-    def of(cls, store: Store, earlier: "Matrix | None") -> "Matrix":
+    def of(cls, store: Store, earlier: Matrix | None) -> Matrix:
         with store.reading() as db:
             db.execute("BEGIN")
             model, changes = db.execute("SELECT name, changes FROM model").fetchone()

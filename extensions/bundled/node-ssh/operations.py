@@ -84,7 +84,7 @@ async def _metrics(fleet: Fleet, node: str) -> Json:
             "root_disk_percent": int(found["disk"]),
             "uptime_seconds": int(found["uptime"]),
         }
-    except (KeyError, ZeroDivisionError):
+    except KeyError, ZeroDivisionError:
         raise Failure(f"{node} did not report as Linux does: {output[:300]}") from None
 
 

@@ -29,7 +29,7 @@ async def web_search(call: Json) -> Json:
         raise Failure(f"{service} did not answer within {SECONDS} s.", concerns_admin=True) from None
     except Failure as failure:
         raise Failure(str(failure), concerns_admin=True) from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise Failure(f"The answer is not in {service}'s format.", concerns_admin=True) from None
     listing = [f"[{n}] {hit['title']}\n{hit['url']}\n{hit['excerpt']}" for n, hit in enumerate(found, 1)]
     return {

@@ -45,7 +45,7 @@ class Address:
     release_id: UUID | None = None
 
     @classmethod
-    def of(cls, manifest: Manifest, values: dict[str, str], release_id: UUID | None = None) -> "Address":
+    def of(cls, manifest: Manifest, values: dict[str, str], release_id: UUID | None = None) -> Address:
         return cls(
             slug=manifest.id,
             entry=manifest.entry.strip(),

@@ -49,7 +49,7 @@ def frame(request: HttpRequest) -> HttpResponseBase:
 
 
 async def _read(extension_id: UUID, user_id: UUID, uri: str) -> str:
-    async def read(link: "Link") -> str:
+    async def read(link: Link) -> str:
         await link.listing()
         return await link.page(uri)
 
@@ -57,7 +57,7 @@ async def _read(extension_id: UUID, user_id: UUID, uri: str) -> str:
         return await asyncio.wait_for(pool.use(extension_id, user_id, read), READING_SECONDS)
     except NeedsSignIn:
         raise BadGateway(_("Sign in to its service again.")) from None
-    except (Unreachable, ToolError, TimeoutError):
+    except Unreachable, ToolError, TimeoutError:
         raise BadGateway(_("Its MCP server did not send the page.")) from None
 
 

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from extensions import releases
@@ -26,7 +26,6 @@ from switchboard.core.secrets import UnreadableSecret
 if TYPE_CHECKING:
     from extensions.runtimes.mcp.client.link import Link
 
-T = TypeVar("T")
 
 CLIENT = "extensions.runtimes.mcp.client.link"
 IDLE_SECONDS = 600
@@ -86,7 +85,7 @@ class Pool:
         self._forget_at = 0.0
         self._is_stopped = False
 
-    async def use(self, extension_id: UUID, user_id: UUID, work: Callable[["Link"], Awaitable[T]]) -> T:
+    async def use[T](self, extension_id: UUID, user_id: UUID, work: Callable[[Link], Awaitable[T]]) -> T:
         """Raise Unreachable if the server cannot be reached for this user."""
         await self._catch_up()
         if not (server := self._seen.get(extension_id)):
@@ -146,7 +145,7 @@ class Pool:
             if server.id not in self._watchers:
                 self._watchers[server.id] = spawn(self._watch(server))
 
-    def _link(self, server: Server, user_id: UUID | None) -> "Link":
+    def _link(self, server: Server, user_id: UUID | None) -> Link:
         from extensions.runtimes.mcp.client.link import Link
 
         link = self._links.get((server.id, user_id))

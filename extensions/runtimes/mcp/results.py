@@ -54,7 +54,7 @@ def _text_of(block: JsonObject) -> str:
 def _data_url(data: str) -> str | None:
     try:
         content = base64.b64decode(data)
-    except (binascii.Error, ValueError):
+    except binascii.Error, ValueError:
         return None
     kind = next((kind for start, kind in SIGNATURES.items() if content.startswith(start)), None)
     if content[:4] == b"RIFF" and content[8:12] == b"WEBP":

@@ -52,7 +52,7 @@ class McpTool:
             raise ToolError(LOST) from None
         return output_of(result, for_app=self.for_app)
 
-    async def _call(self, invocation: Invocation, link: "Link") -> JsonObject:
+    async def _call(self, invocation: Invocation, link: Link) -> JsonObject:
         name = self.declaration.name
         # A turn keeps the tools that it began with.
         if (await link.listing()).fingerprints.get(name) != self.fingerprint:

@@ -86,7 +86,7 @@ def _page(
     )
 
 
-def _account(request: HttpRequest, slug: str) -> tuple[Server, "Account"]:
+def _account(request: HttpRequest, slug: str) -> tuple[Server, Account]:
     """An admin may sign in before choosing the audience, since that is how its tools are found."""
     user = user_of(request)
     extension = Extension.objects.filter(slug=clean_text(slug), owner=None, is_enabled=True).first()

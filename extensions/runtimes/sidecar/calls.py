@@ -38,7 +38,7 @@ class Line:
     instance: Instance
 
     @classmethod
-    async def open(cls, installed: Installed, user_id: UUID) -> "Line":
+    async def open(cls, installed: Installed, user_id: UUID) -> Line:
         supervisor = await fleet.supervisor_of(installed.release.pk)
         return cls(installed, user_id, supervisor, await supervisor.instance())
 

@@ -12,12 +12,10 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
-from typing import TypeVar, cast
+from typing import cast
 
 from switchboard.core import jsonio
 from switchboard.core.background import spawn
-
-T = TypeVar("T")
 
 WARDEN = Path(__file__).with_name("warden.py")
 KEPT_OUTPUT_BYTES = 32 << 10
@@ -56,7 +54,7 @@ class Process:
         self.ending = spawn(self._watch())
 
     @classmethod
-    async def start(cls, plan: Plan) -> "Process":
+    async def start(cls, plan: Plan) -> Process:
         ours, theirs = socket.socketpair()
         orders = {"command": plan.command, "cleanup": plan.cleanup, "folder": str(plan.folder)}
         argument = jsonio.dumps({**orders, "lifeline": theirs.fileno()})
@@ -125,7 +123,7 @@ async def start_in(stack: AsyncExitStack, plan: Plan) -> Process:
     return await finished(spawn(start()))
 
 
-async def finished(step: asyncio.Future[T]) -> T:
+async def finished[T](step: asyncio.Future[T]) -> T:
     """A cancellation waits for the step, or what it makes would not be cleared away."""
     try:
         return await asyncio.shield(step)

@@ -53,7 +53,7 @@ class StarlarkRuntime(Runtime):
     def __init__(self) -> None:
         self._pools: dict[UUID, Pool] = {}
 
-    def check(self, package: "Package") -> None:
+    def check(self, package: Package) -> None:
         checking.check(package.manifest, package.files[package.manifest.entry])
 
     def tools(self, installed: Installed) -> list[Tool]:

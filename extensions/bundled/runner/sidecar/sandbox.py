@@ -39,7 +39,7 @@ class Limits:
     folders: list[str]
 
     @classmethod
-    def of(cls, settings: dict[str, Any]) -> "Limits":
+    def of(cls, settings: dict[str, Any]) -> Limits:
         # To tmpfs, a size of zero means no limit.
         counts = (max(1, int(settings[name])) for name in ("memory_mb", "processes", "disk_mb"))
         memory_mb, processes, disk_mb = counts

@@ -105,7 +105,7 @@ class Link:
             raise ToolError(
                 self.address.without_secrets(f"The MCP server refused: {error.message}")
             ) from None
-        except (ValidationError, RuntimeError):
+        except ValidationError, RuntimeError:
             raise ToolError("The MCP server's answer could not be understood.") from None
         finally:
             self.calls, self.used_at = self.calls - 1, time.monotonic()
