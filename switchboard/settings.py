@@ -287,9 +287,22 @@ _email_url = env.str("EMAIL_URL", "").strip()
 if SENDS_MAIL := bool(_email_url):
     if not PUBLIC_URL:
         raise ImproperlyConfigured("EMAIL_URL needs SWITCHBOARD_PUBLIC_URL, for the links in the mail.")
-    vars().update(env.email_url_config(_email_url))
+    _smtp = env.email_url_config(_email_url)
+    MAILERS = {
+        "default": {
+            "BACKEND": _smtp["EMAIL_BACKEND"],
+            "OPTIONS": {
+                "host": _smtp["EMAIL_HOST"],
+                "port": _smtp["EMAIL_PORT"],
+                "username": _smtp["EMAIL_HOST_USER"],
+                "password": _smtp["EMAIL_HOST_PASSWORD"],
+                "use_tls": _smtp.get("EMAIL_USE_TLS"),
+                "use_ssl": _smtp.get("EMAIL_USE_SSL"),
+                "timeout": 15,
+            },
+        }
+    }
     DEFAULT_FROM_EMAIL = env.str("SWITCHBOARD_EMAIL_FROM", "") or f"switchboard@{_public.hostname}"
-    EMAIL_TIMEOUT = 15
 
 # Rates. An office shares an address, and one program may send a thousand requests a second.
 

@@ -66,7 +66,7 @@ def test_a_zip_as_people_make_it_reads_like_a_clean_one(files):
         ({}, "no manifest.json"),
         ({"manifest.json": MANIFEST}, "main.js is not in the package"),
         (FILES | {"main.js": "// é".encode("cp1252")}, "not UTF-8"),
-        (FILES | {"manifest.json": '{\n"id": "a",\n}'}, "line 3"),
+        (FILES | {"manifest.json": '{\n"id": "a",\n}'}, "trailing comma.* line 2"),
     ],
     ids=range(11),
 )
