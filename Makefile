@@ -3,8 +3,8 @@
 # orjson and onnxruntime have no build for a later Python yet.
 VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
-# Each worker has a server of its own. Three keep two cores busy, since tests also wait.
-WORKERS ?= --numprocesses 3 --dist loadfile
+# Each worker has a server of its own. Four keep two cores busy, since tests also wait.
+WORKERS ?= --numprocesses 4 --dist loadfile
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(BIN)
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.utils import translation
 
 from switchboard.core import language
-from switchboard.core.errors import Gone, Unavailable
+from switchboard.core.errors import Gone, SwitchboardError, Unavailable
 
 Duty = Callable[[], Awaitable[None]]
 
@@ -34,7 +34,9 @@ def spawn[T](work: Coroutine[Any, Any, T], *, keeps_language: bool = False) -> a
 
 def log_if_unexpected(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     """For what nobody awaited. An outage is logged where it is met, and what is gone needs no write."""
-    if not isinstance(context.get("exception"), Unavailable | Gone):
+    # A shielded task's refusal was meant for a caller, who has left.
+    expected = SwitchboardError if context["message"].endswith("shielded future") else Unavailable | Gone
+    if not isinstance(context.get("exception"), expected):
         loop.default_exception_handler(context)
 
 

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chat.models import Conversation
-from switchboard.core import bus, db, jsonio, secrets
-from switchboard.core.errors import Gone
+from chat.turn.actions import outlives_its_caller
+from switchboard.core import background, bus, db, jsonio, secrets
+from switchboard.core.errors import Conflict, Gone
 from tests.support.loop import run
 
 texts = st.text(st.characters(exclude_categories=()) | st.sampled_from("\0\ud83d\ude00"))
@@ -89,3 +90,22 @@ def test_a_subscription_is_bounded_and_leaves_nothing_behind():
     run(flood())
 
     assert (layer._queues, layer._groups) == ({}, {})
+
+
+@pytest.mark.parametrize(("error", "is_logged"), [(Conflict("Too late."), False), (ValueError(), True)])
+def test_once_its_caller_has_left_a_fault_is_logged_and_a_refusal_is_not(error, is_logged, caplog):
+    @outlives_its_caller
+    async def act():
+        await asyncio.sleep(0.01)
+        raise error
+
+    async def leave_early():
+        asyncio.get_running_loop().set_exception_handler(background.log_if_unexpected)
+        caller = asyncio.create_task(act())
+        await asyncio.sleep(0)
+        caller.cancel()
+        await asyncio.sleep(0.05)
+
+    run(leave_early())
+
+    assert any(record.exc_info and record.exc_info[1] is error for record in caplog.records) == is_logged

@@ -10,9 +10,9 @@ from pathlib import Path
 import gguf
 import httpx2
 import numpy as np
-from huggingface_hub import hf_hub_download
 from platformdirs import user_cache_path
 
+from tests.services import hub
 from tests.services.programs import running
 from tests.support.server import free_port
 
@@ -63,7 +63,7 @@ def weights():
 
 
 def download(name):
-    return Path(hf_hub_download(REPOSITORY, name)).read_bytes()
+    return hub.download(REPOSITORY, name).read_bytes()
 
 
 def convert(path):

@@ -7,6 +7,19 @@ import pytest
 from tests.services import programs
 from tests.support.server import ROOT
 
+# Their subject is a wire format, a file's format or a child process, which no database changes.
+NOT_ABOUT_STORAGE = [
+    *(f"chat/providers/test_{name}.py" for name in ("conformance", "requests", "responses", "commandcode")),
+    *(f"chat/gateway/test_{name}.py" for name in ("messages", "translation", "round_trips")),
+    *(f"extensions/sidecar/test_{name}.py" for name in ("supervision", "calls", "web_search")),
+    *(f"extensions/mcp/test_{name}.py" for name in ("calls", "apps")),
+    "chat/files/test_extraction.py",
+    "extensions/starlark/test_limits.py",
+    "extensions/test_authoring.py",
+    "security/test_bounds.py",
+    "docs",
+]
+
 
 @pytest.fixture(scope="module")
 def postgres():
@@ -15,7 +28,9 @@ def postgres():
 
 
 def test_the_servers_tests_pass_on_postgresql(postgres):
-    elsewhere = [f"--ignore=tests/{folder}" for folder in ("services", "browser", "packaging")]
+    elsewhere = [
+        f"--ignore=tests/{path}" for path in ("services", "browser", "packaging", *NOT_ABOUT_STORAGE)
+    ]
 
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "--numprocesses=2", "--dist=loadfile", *elsewhere],

@@ -20,9 +20,14 @@ FEATURES_OFF = [
 _held = []
 
 
+def whole_program():
+    return shutil.which("chromium") or shutil.which("chromium-browser")
+
+
 def launch(playwright, resolver_rules):
     return playwright.chromium.launch(
-        executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+        # The shell has no window around the page, and takes a fifth less processor time.
+        executable_path=shutil.which("chromium-headless-shell") or whole_program(),
         args=[
             f"--host-resolver-rules={resolver_rules}",
             "--no-proxy-server",

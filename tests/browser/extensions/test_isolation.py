@@ -6,7 +6,6 @@ Each probe also runs where it should succeed, which shows that it can.
 import base64
 import json
 import select
-import shutil
 import socket
 from contextlib import ExitStack
 
@@ -15,6 +14,7 @@ from playwright.sync_api import expect
 
 from tests.browser.extensions.hosts import drawn_by, in_both_hosts, script
 from tests.browser.tab import Tab
+from tests.support.chromium import whole_program
 from tests.support.client import ok, signed_in
 from tests.support.server import eventually
 from tests.support.service import Service
@@ -88,7 +88,7 @@ def profile(browser, tmp_path):
     log = tmp_path / "network.json"
     context = browser.browser_type.launch_persistent_context(
         tmp_path / "profile",
-        executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+        executable_path=whole_program(),
         args=[
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
             "--no-proxy-server",

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from statistics import mean
 
-from huggingface_hub import hf_hub_download
+from tests.services import hub
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 NOTES = tomllib.loads(Path(__file__).with_name("handbook.toml").read_text())["notes"]
@@ -13,8 +13,8 @@ DOCUMENTS = {f"n{number}": note["text"] for number, note in enumerate(NOTES)}
 
 
 def model_folder():
-    hf_hub_download(MODEL, "onnx/model_quantized.onnx")
-    return str(Path(hf_hub_download(MODEL, "tokenizer.json")).parent)
+    hub.download(MODEL, "onnx/model_quantized.onnx")
+    return str(hub.download(MODEL, "tokenizer.json").parent)
 
 
 def quality(owner, kind):
