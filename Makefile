@@ -4,7 +4,7 @@
 VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
 # Each worker has a server of its own. Four keep two cores busy, since tests also wait.
-WORKERS ?= --numprocesses 4 --dist loadfile
+WORKERS ?= --numprocesses 4 --dist loadfile --no-loadscope-reorder
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(BIN)
 

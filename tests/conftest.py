@@ -43,6 +43,8 @@ hashed_password = cache(make_password)
 
 
 def pytest_collection_modifyitems(items):
+    # These are the slowest, and would leave a core idle if they came last.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/packaging", "tests/security")))
     if os.environ.get("TEST_POSTGRES_URL"):
         # What starts no server has no database, and would only do the same again.
         items[:] = [

@@ -273,6 +273,10 @@ def test_deleting_a_chat_while_its_tool_runs_is_no_server_error(user, extension,
 
     ok(user.delete(f"conversations/{answer['conversation_id']}"))
     tab.answer(call, result="too late")
+    # That is refused only if the turn has ended by now. This one always is, and frames are handled in order.
+    tab.answer({"callId": (unknown := str(uuid.uuid4()))}, result="")
+    while tab.expect("error", code="not_found")["id"] != unknown:
+        pass
 
     assert tab.ending(tab.ask("Still there?"))["status"] == "complete"
     assert len(model.requests) == 1
