@@ -12,13 +12,14 @@ from pathlib import Path
 from tests.support.server import ROOT
 
 PEERS = Path(os.environ.get("PEERS") or Path(tempfile.gettempdir(), "switchboard-peers"))
-# The newest LiteLLM whose proxy could be installed.
-REQUIREMENTS = {"open-webui": "open-webui==0.12.4", "litellm": "litellm[proxy]==1.108.22"}
+REQUIREMENTS = {"open-webui": "open-webui==0.12.4", "litellm": "litellm[proxy]==1.115.1"}
+# Open WebUI does not run on ours.
+PEERS_PYTHON = "3.11"
 
 
-def _install(folder, *requirements):
+def _install(folder, python, *requirements):
     uv = [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--allow-existing", "--python", "3.11", folder], check=True)
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", python, folder], check=True)
     subprocess.run(
         [*uv, "pip", "install", "--python", folder, "--compile-bytecode", *requirements], check=True
     )
@@ -27,7 +28,7 @@ def _install(folder, *requirements):
 
 @cache
 def peer(name):
-    return _install(PEERS / name, REQUIREMENTS[name])
+    return _install(PEERS / name, PEERS_PYTHON, REQUIREMENTS[name])
 
 
 @cache
@@ -37,6 +38,7 @@ def switchboard():
     atexit.register(shutil.rmtree, folder)
     return _install(
         folder,
+        sys.executable,
         f"git+file://{ROOT}",
         "--constraint",
         ROOT / "requirements.txt",
