@@ -10,7 +10,9 @@ let isRequested = false;
 export function highlighter() {
   if (!isRequested) {
     isRequested = true;
-    import(lazyUrl("highlight.js")).then((loaded) => {
+    import(lazyUrl("highlight.js")).then(async (loaded) => {
+      // Loading it and first using it would make one long task.
+      await new Promise((resolve) => setTimeout(resolve));
       library.value = loaded;
     }, console.warn);
   }
