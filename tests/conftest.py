@@ -5,6 +5,7 @@ This process opens the same database, to arrange users and extensions as a comma
 
 import os
 import shutil
+import signal
 import tempfile
 import uuid
 from functools import cache
@@ -23,6 +24,11 @@ PASSWORD = "correct horse battery"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores these, and so would the programs that tests stop with them.
+for number in (signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 shared_server = Server(tempfile.mkdtemp(prefix="switchboard-tests-"), **new_database())
 os.environ.clear()
